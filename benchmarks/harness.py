@@ -1,0 +1,57 @@
+"""Timing two ways of doing one job, in turns, so that both meet the same load."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+EXACTREG = str(Path(sys.executable).with_name("exactreg"))
+_BUDGET_SECONDS = 4
+
+
+@dataclass(frozen=True)
+class Timing:
+    work: str
+    peer: str
+    ours: float
+    theirs: float
+    goal: float | None = None
+    """The least ratio that the project aims for."""
+
+    def row(self) -> str:
+        goal = (
+            ""
+            if self.goal is None
+            else f"{self.goal:g}x{'' if self.theirs >= self.goal * self.ours else ', missed'}"
+        )
+        ratio = self.theirs / self.ours
+        return f"| {self.work} | {self.ours:.3g} | {self.peer} | {self.theirs:.3g} | {ratio:.{1 if ratio >= 1 else 2}f}x | {goal} |"
+
+
+def seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def race(
+    work: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object], goal: float | None = None
+) -> Timing:
+    """The best of up to seven runs each; fewer where a side has used up its seconds."""
+    times: tuple[list[float], list[float]] = ([], [])
+    for _ in range(7):
+        for job, taken in zip((ours, theirs), times, strict=True):
+            if sum(taken) < _BUDGET_SECONDS:
+                taken.append(seconds(job))
+    return Timing(work, peer, min(times[0]), min(times[1]), goal)
+
+
+def process(*command: object) -> Callable[[], str]:
+    """A whole process, with compiled bytecode allowed. Gives its output."""
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return lambda: (
+        subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True, env=env).stdout
+    )

@@ -1,0 +1,38 @@
+"""Multiple linear regression in exact arithmetic: every digit it prints is right."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from exactreg.errors import InputError as InputError
+    from exactreg.errors import Undefined as Undefined
+    from exactreg.model.fitted import Model as Model
+    from exactreg.model.fitted import fit as fit
+    from exactreg.model.fitted import fit_xy as fit_xy
+    from exactreg.values.value import Value as Value
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that no command pays for another's libraries.
+_HOMES = {
+    "InputError": "errors",
+    "Model": "model.fitted",
+    "Undefined": "errors",
+    "Value": "values.value",
+    "fit": "model.fitted",
+    "fit_xy": "model.fitted",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'exactreg' has no attribute {name!r}")
+    globals()[name] = found = getattr(import_module(f"exactreg.{_HOMES[name]}"), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from exactreg.cli.common import Output, data_options, output_options, progress_bar, protect_inputs
+
+
+@click.command("fit")
+@click.argument("data")
+@click.argument("formula", required=False)
+@click.option("--drop", multiple=True, metavar="TERM", help="Take a term out, by the update formulas.")
+@click.option("--get", multiple=True, metavar="NAME", help="Print just this quantity. See `exactreg names`.")
+@click.option("--full", is_flag=True, help="Add sums, correlations, the inverse and the paths.")
+@click.option(
+    "--test", multiple=True, metavar="HYPOTHESIS", help="Test a linear hypothesis, such as 'x1 = x3'."
+)
+@click.option(
+    "--robust",
+    type=click.Choice(["hc0", "hc1", "hc2", "hc3"], case_sensitive=False),
+    help="Robust standard errors.",
+)
+@click.option("--diagnostics", is_flag=True, help="Add each row's residuals, leverage and influence.")
+@click.option("--predict", metavar="FILE", help="Predict for the rows of this file.")
+@click.option("--cross-check", is_flag=True, help="Show on how many digits the float engine agrees.")
+@click.option("--save-summary", metavar="FILE.toml", help="Save the exact sums, to stand for the data.")
+@data_options
+@output_options
+def command(
+    data: str,
+    formula: str | None,
+    drop: tuple[str, ...],
+    get: tuple[str, ...],
+    full: bool,
+    test: tuple[str, ...],
+    diagnostics: bool,
+    predict: str | None,
+    cross_check: bool,
+    save_summary: str | None,
+    **options: Any,
+) -> None:
+    """Fit a regression.
+
+    DATA is a file, a quoted glob, - for standard input, or a bundled case such as wheat.
+    FORMULA is in R's notation, such as 'y ~ x1 + x2'.
+    """
+    from exactreg.model.fitted import fit
+
+    output = Output(options, [data, predict])
+    protect_inputs(save_summary, [data, predict])
+    with progress_bar():
+        model = fit(data, formula, **options).drop(*drop)
+        if save_summary:
+            model.save_summary(save_summary)
+        rows = [model.diagnostics()] if diagnostics else []
+        if predict:
+            rows.append(model.predict(predict, encoding=options["encoding"], decimal=options["decimal"]))
+        report = model.report(*get, full=full, tests=test, rows=rows)
+        if cross_check:
+            from exactreg.conformance.cross_check import CrossCheck
+
+            text = output.render(CrossCheck(report))
+        else:
+            text = output.render(report)
+    output.write(text)

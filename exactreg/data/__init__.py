@@ -1,0 +1,1 @@
+"""From files and tables to columns of scaled integers. Knows no statistics."""

@@ -1,0 +1,73 @@
+"""Between Arrow and numpy by their buffers. pyarrow's own conversions import pandas, at 0.3 s a run."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from exactreg.data.column import BadCell
+from exactreg.data.vector import Mask
+
+
+def _bits(buffer: Any, array: Any) -> Mask:
+    bits = np.unpackbits(np.frombuffer(buffer, np.uint8), bitorder="little")
+    return bits[array.offset : array.offset + len(array)].view(np.bool_)
+
+
+def nulls(array: Any) -> Mask | None:
+    return ~_bits(array.buffers()[0], array) if array.null_count else None
+
+
+def to_numpy(array: Any) -> NDArray[Any]:
+    """Numbers or booleans. A null becomes NaN among floats, and zero or False otherwise."""
+    if pa.types.is_boolean(array.type):
+        values: NDArray[Any] = _bits(array.buffers()[1], array)
+    else:
+        dtype = np.dtype(array.type.to_pandas_dtype())
+        values = np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
+    missing = nulls(array)
+    if missing is None:
+        return values
+    return np.where(missing, values.dtype.type(np.nan if values.dtype.kind == "f" else 0), values)
+
+
+def from_numpy(values: NDArray[Any], missing: Mask | None = None) -> Any:
+    valid = None if missing is None else pa.py_buffer(np.packbits(~missing, bitorder="little"))
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
+
+
+def from_strings(cells: list[str]) -> Any:
+    encoded = [cell.encode(errors="replace") for cell in cells]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.Array.from_buffers(
+        pa.string(), len(cells), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    )
+
+
+def characters(strings: Any) -> bytes:
+    """All the cells of a string array, run together."""
+    offsets = np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, strings.offset * 4)
+    return bytes(strings.buffers()[2][offsets[0] : offsets[-1]]) if offsets[-1] > offsets[0] else b""
+
+
+def simplified(array: Any) -> tuple[Any, Mask | None, bool]:
+    """Any Arrow column as numpy numbers or a string array; its nulls; whether it was a categorical."""
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    is_categorical = pa.types.is_dictionary(array.type)
+    if is_categorical:
+        labels = array.dictionary
+        is_view = pa.types.is_string_view(labels.type)
+        array = (labels.cast(pa.string()) if is_view else labels).take(array.indices)
+    kind = array.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        return to_numpy(array), nulls(array), is_categorical
+    if pa.types.is_temporal(kind) or pa.types.is_nested(kind) or "binary" in str(kind):
+        raise BadCell(
+            0, str(array[0]), f"is of type {kind}. Convert the column to numbers, or to text for a factor."
+        )
+    return array if kind == pa.string() else array.cast(pa.string()), None, is_categorical

@@ -1,0 +1,40 @@
+"""Finding the header among the first rows of a text file or a sheet."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from exactreg.data.grammar import is_number
+from exactreg.data.table import clean_name
+
+HEAD_ROWS = 200
+_LONGEST_TITLE = 50
+
+
+def names_found(row: Sequence[str], expected: Sequence[str]) -> int:
+    cells = {clean_name(cell).casefold() for cell in row}
+    return sum(clean_name(name).casefold() in cells for name in expected)
+
+
+def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> int:
+    """The row with most of the expected names; else the last full row of text above the numbers.
+
+    No row is blank.
+    """
+    if len(rows) == 1 or (len(expected) > 1 and names_found(rows[0], expected) == len(expected)):
+        return 0
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = Counter(filled).most_common(1)[0][0]
+    candidates = []
+    for index, row in enumerate(rows[:_LONGEST_TITLE]):
+        is_full = filled[index] >= max(usual - 1, min(usual, 2))
+        has_numbers = any(map(is_number, row))
+        candidates.append((names_found(row, expected), is_full, not has_numbers, index))
+        if is_full and sum(map(is_number, row)) * 2 > filled[index] and len(candidates) > 1:
+            break
+    best = max(candidates)
+    # Rows of text below a header that was not recognised by name are data if no numbers follow them.
+    if not best[0] and all(candidate[2] for candidate in candidates):
+        return next((index for _, is_full, _, index in candidates if is_full), 0)
+    return best[3] if best[0] or best[2] else next((c[3] for c in candidates if c[1]), 0)

@@ -1,0 +1,210 @@
+"""Columns of text as exact numbers or as factors, a whole column at a time."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from flint import fmpq
+from numpy.typing import NDArray
+
+from exactreg import limits
+from exactreg.data import arrow, grammar
+from exactreg.data.column import INFINITE, NOT_A_NUMBER, BadCell, Column, Labels, text_noise
+from exactreg.data.grammar import Mark
+from exactreg.data.vector import Mask, Scattered, Vector
+
+_INT64_DIGITS = 18
+
+
+def _matches(cells: Any, pattern: str) -> Mask:
+    return arrow.to_numpy(pc.match_substring_regex(cells, pattern))
+
+
+def _lengths(cells: Any) -> NDArray[np.int32]:
+    return arrow.to_numpy(pc.binary_length(cells))
+
+
+def _refuse(cells: Any, bad: Mask, fault: str) -> None:
+    if bad.any():
+        row = int(bad.argmax())
+        raise BadCell(row, cells[row].as_py(), fault)
+
+
+def _refuse_past(limit: limits.Limit, cells: Any, sizes: NDArray[Any]) -> None:
+    _refuse(cells, sizes > limit.most, f"is past the limit of {limit.most:,} {limit.of}.")
+
+
+def _with_zeros(cells: Any, missing: Mask | None) -> Any:
+    if missing is None or not missing.any():
+        return cells
+    rows = np.where(missing, len(cells), np.arange(len(cells)))
+    return pa.concat_arrays([cells, arrow.from_strings(["0"])]).take(arrow.from_numpy(rows))
+
+
+def read_labels(cells: Any) -> Column:
+    encoded = pc.dictionary_encode(pc.utf8_trim_whitespace(cells))
+    codes = arrow.to_numpy(encoded.indices).astype(np.intp)
+    levels = encoded.dictionary.to_pylist() or [""]
+    # "None" and "-" are common names of a level, so only numeric columns take them as missing.
+    absent = [grammar.is_missing(level) and level.casefold() not in ("none", "-") for level in levels]
+    missing = np.array(absent)[codes]
+    if (nulls := arrow.nulls(cells)) is not None:
+        missing |= nulls
+    return Column(Labels(codes, levels), missing)
+
+
+def read_text(cells: Any, mark: Mark, *, nearest_double: bool = False) -> Column | NDArray[np.float64]:
+    """A numeric column, or a factor if no cell is a number. `nearest_double` gives doubles instead."""
+    missing = arrow.nulls(cells)
+    plain = _with_zeros(cells, missing)
+    percent = None
+    if not _is_plain(plain, mark):
+        trimmed = pc.utf8_trim_whitespace(cells)
+        blank = _matches(trimmed, grammar.MISSING_PATTERN)
+        missing = blank if missing is None else blank | missing
+        plain = _standard_spelling(trimmed, missing, mark)
+        if plain is None:
+            return read_labels(cells)
+        if b"%" in arrow.characters(plain):
+            percent = arrow.to_numpy(pc.ends_with(plain, "%"))
+            plain = pc.ascii_rtrim(plain, "%")
+    column = _read_numbers(plain, cells, percent)
+    column.missing = missing
+    if not nearest_double:
+        return column
+    assert isinstance(column.content, Scattered)
+    if percent is None and b"/" not in arrow.characters(plain):
+        doubles = arrow.to_numpy(plain.cast(pa.float64()))
+    else:
+        doubles = np.array([_nearest_double(x) for x in column.content.vector().fractions()])
+    return doubles if missing is None else np.where(missing, np.nan, doubles)
+
+
+def _nearest_double(value: fmpq) -> float:
+    try:
+        return int(value.p) / int(value.q)
+    except OverflowError:
+        return np.inf
+
+
+def _is_plain(cells: Any, mark: Mark) -> bool:
+    """Whether every cell is like -1.5e3, which spares the slower patterns."""
+    if arrow.characters(cells).translate(None, b"0123456789+-eE" + b"." * (mark in (".", ""))):
+        return False
+    try:
+        cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _standard_spelling(cells: Any, missing: Mask, mark: Mark) -> Any | None:
+    """The cells with a point, an ASCII minus and no grouping; None for a factor."""
+    as_point, as_comma = (_matches(cells, grammar.NUMBER[each]) for each in ".,")
+    numeric = as_point | as_comma
+    _refuse(cells, ~numeric & _matches(cells, grammar.INFINITY), INFINITE)
+    if not numeric.any() and not missing.all():
+        _refuse(
+            cells, _matches(cells, grammar.MONEY), "has a currency sign. Remove the signs from the column."
+        )
+        return None
+    _refuse(cells, ~numeric & ~missing, NOT_A_NUMBER)
+    if mark in (".", ","):
+        name = "point" if mark == "." else "comma"
+        stray = ~(as_point if mark == "." else as_comma) & ~missing
+        _refuse(cells, stray, f"does not go with the decimal {name} in use. Correct it, or set --decimal.")
+    else:
+        _refuse(
+            cells,
+            as_point & as_comma & _matches(cells, "[,.]" if mark == "?" else ","),
+            "can be read two ways, with a decimal mark or a thousands separator. "
+            "Say which is the decimal mark: --decimal . or --decimal ,",
+        )
+    cells = _with_zeros(cells, missing)
+    has_comma = as_comma & ~missing if mark == "," else as_comma & ~as_point
+    spelled = pc.replace_substring(cells, ",", "")
+    if has_comma.any():
+        swapped = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
+        rows = np.arange(len(cells)) + len(cells) * has_comma
+        spelled = pa.concat_arrays([spelled, swapped]).take(arrow.from_numpy(rows))
+    present = arrow.characters(spelled).decode()
+    for pattern, replacement in ((grammar.MINUS, "-"), (grammar.SPACERS, "")):
+        if re.search(pattern, present):
+            spelled = pc.replace_substring_regex(spelled, pattern, replacement)
+    return spelled
+
+
+def _partition(cells: Any, separator: str) -> tuple[Any, Mask, Any]:
+    """What stands before the separator, which cells have one, and what follows it in those."""
+    parts = pc.split_pattern(cells, separator, max_splits=1)
+    offsets = arrow.to_numpy(parts.offsets)
+    starts, split = offsets[:-1], np.diff(offsets) > 1
+    return (
+        parts.values.take(arrow.from_numpy(starts)),
+        split,
+        parts.values.take(arrow.from_numpy(starts[split] + 1)),
+    )
+
+
+def _read_numbers(plain: Any, original: Any, percent: Mask | None) -> Column:
+    present = arrow.characters(plain)
+    exponents = np.zeros(len(plain), np.int64)
+    denominators = None
+    if b"/" in present:
+        _refuse_past(limits.CELL_DIGITS, original, _lengths(plain) // 2)
+        plain, is_fraction, denominators = _partition(plain, "/")
+    if b"e" in present or b"E" in present:
+        plain, has_exponent, written = _partition(pc.ascii_lower(plain), "e")
+        exponents[has_exponent] = np.clip(arrow.to_numpy(written.cast(pa.float64())), -1e9, 1e9)
+        _refuse_past(limits.EXPONENT, original, np.abs(exponents))
+    if percent is not None:
+        exponents -= 2 * percent
+    negative = arrow.to_numpy(pc.starts_with(plain, "-"))
+    point = arrow.to_numpy(pc.find_substring(plain, "."))
+    # Places are counted from the left, so that trailing zeros can go.
+    whole_part = np.where(point < 0, _lengths(plain), point)
+    unpointed = pc.ascii_rtrim(pc.replace_substring(plain, ".", ""), "0")
+    exponents += whole_part - _lengths(unpointed)
+    _refuse_past(limits.CELL_DIGITS, original, np.maximum(whole_part, _lengths(unpointed)) - 2)
+    digits = pc.ascii_ltrim(unpointed, "+-0")
+    counts = _lengths(digits)
+    mantissas = _whole_numbers(digits, int(counts.max()))
+    mantissas.limbs *= 1.0 - 2 * negative
+    numbers = Scattered.from_exponents(mantissas, exponents, 10)
+    if denominators is not None:
+        numbers = _divided(numbers, is_fraction, denominators)
+    noise = text_noise(int(counts[exponents < 0].max(initial=0)))
+    return Column(numbers, noise=noise)
+
+
+def significant_digits(cells: Any) -> int:
+    """The most that any cell like -1.5e3 has."""
+    mantissas = pc.replace_substring_regex(cells, r"\.|e.*", "")
+    return int(_lengths(pc.ascii_trim(mantissas, "-0")).max())
+
+
+def _whole_numbers(digits: Any, longest: int) -> Vector:
+    groups = max(1, -(-longest // _INT64_DIGITS))
+    padded = pc.ascii_lpad(digits, groups * _INT64_DIGITS, "0")
+    total = None
+    for start in range(0, groups * _INT64_DIGITS, _INT64_DIGITS):
+        group = padded if groups == 1 else pc.utf8_slice_codeunits(padded, start, start + _INT64_DIGITS)
+        scale = fmpq(10) ** ((groups - 1) * _INT64_DIGITS - start)
+        part = Vector.from_integers(arrow.to_numpy(group.cast(pa.int64())), scale)
+        total = part if total is None else total + part
+    assert total is not None
+    return total
+
+
+def _divided(numbers: Scattered, is_fraction: Mask, denominators: Any) -> Scattered:
+    encoded = pc.dictionary_encode(denominators)
+    divisors = [1, *map(int, encoded.dictionary.to_pylist())]
+    which = np.zeros(len(numbers), np.intp)
+    which[is_fraction] = arrow.to_numpy(encoded.indices) + 1
+    pairs, codes = np.unique(numbers.codes * len(divisors) + which, return_inverse=True)
+    factors = [numbers.factors[pair // len(divisors)] / divisors[pair % len(divisors)] for pair in pairs]
+    return Scattered(numbers.mantissas, codes, factors)

@@ -1,0 +1,1 @@
+"""Cross-products, the inverse and the sweep, and the search for subsets."""

@@ -1,0 +1,99 @@
+"""Which columns are combinations of earlier ones: exactly, or but for the rounding of a computed column."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from flint import arb, nmod_mat
+
+from exactreg.data.column import DOUBLE_NOISE
+from exactreg.engine.moments import Moments
+from exactreg.engine.tableau import Tableau
+from exactreg.values.expression import Entry, Expr, sqrt
+from exactreg.values.rounding import FIRST_PRECISION, is_zero, precision, to_digits
+
+_PRIME = 2**61 - 1
+_ROUNDINGS = 4
+"""How many roundings' worth of noise a computed column may have gathered."""
+_SUBSTANTIAL = 1000
+"""A column is in a relation when its part is this many times the noise."""
+
+
+class Alias(NamedTuple):
+    basis: tuple[int, ...]
+    """The earlier columns in the relation."""
+    is_exact: bool
+
+
+class Aliasing:
+    """`noise` has the columns that stand as they were saved, with the relative rounding of each."""
+
+    def __init__(self, moments: Moments, noise: Mapping[int, float]) -> None:
+        self.moments = moments
+        self.noise = noise if any(noise.values()) else {}
+
+    def resolve(self, columns: Sequence[int]) -> tuple[Tableau, dict[int, Alias]]:
+        """The tableau swept on the columns that are not aliased, and the relations of those that are."""
+        exact = [j for j in columns if j not in self.moments.inexact]
+        dependent = self._exactly_dependent(exact)
+        tableau = Tableau(self.moments, (j for j in columns if j not in dependent))
+        if (self.noise or len(exact) < len(columns)) and not self._is_clearly_independent(tableau):
+            return self._one_by_one(columns)
+        return tableau, {j: self._relation(tableau, j) for j in dependent}
+
+    def alias_of(self, tableau: Tableau, j: int) -> Alias | None:
+        """Column j's relation to the swept columns, if it is aliased with them."""
+        if is_zero(Entry(tableau, j, j)):
+            return self._relation(tableau, j)
+        return self._noisy_relation(tableau, j) if j in self.noise else None
+
+    def _exactly_dependent(self, columns: Sequence[int]) -> set[int]:
+        block = self.moments.integers(columns, columns)
+        if not columns or nmod_mat(block, _PRIME).rank() == len(columns):
+            return set()
+        # Columns of a Gram matrix obey just the relations that the data's columns do.
+        echelon, _, rank = block.rref()
+        dependent, row = set(), 0
+        for position, j in enumerate(columns):
+            if row < rank and echelon[row, position] != 0:
+                row += 1
+            else:
+                dependent.add(j)
+        return dependent
+
+    def _is_clearly_independent(self, tableau: Tableau) -> bool:
+        """With columns scaled to length 1, no combination is shorter than 1/sqrt(trace of the inverse)."""
+        reach = 2 * _ROUNDINGS * max(self.noise.values(), default=0)
+        with precision(FIRST_PRECISION):
+            trace = sum((tableau.ball(j, j) * self.moments.ball(j, j) for j in tableau.swept), arb(0))
+            return bool(trace.is_finite() and trace * len(tableau.swept) * reach**2 < 1)
+
+    def _one_by_one(self, columns: Sequence[int]) -> tuple[Tableau, dict[int, Alias]]:
+        tableau, aliases = Tableau(self.moments, ()), {}
+        for j in columns:
+            if alias := self.alias_of(tableau, j):
+                aliases[j] = alias
+            else:
+                tableau = tableau.sweep(j)
+        return tableau, aliases
+
+    def _relation(self, tableau: Tableau, j: int) -> Alias:
+        return Alias(tuple(i for i in sorted(tableau.swept) if not is_zero(Entry(tableau, i, j))), True)
+
+    def _noisy_relation(self, tableau: Tableau, j: int) -> Alias | None:
+        def against_residual(length: Expr) -> float:
+            return abs(float(to_digits(length / sqrt(Entry(tableau, j, j)), 3)))
+
+        parts = {
+            i: against_residual(Entry(tableau, i, j) * sqrt(Entry(self.moments, i, i))) for i in tableau.swept
+        }
+        parts[j] = against_residual(sqrt(Entry(self.moments, j, j)))
+        involved = sorted(i for i, part in parts.items() if part > _SUBSTANTIAL)
+        if not all(i in self.noise for i in involved) or not any(self.noise[i] for i in involved):
+            return None
+        # Each column's own rounding when it was stored, and a double's when the sum was computed.
+        if _ROUNDINGS * math.fsum(parts[i] * (self.noise[i] + DOUBLE_NOISE) for i in involved) < 1:
+            return None
+        return Alias(tuple(i for i in involved if i != j), False)

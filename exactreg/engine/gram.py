@@ -1,0 +1,105 @@
+"""Exact sums of products of columns, at the speed of BLAS.
+
+A product of two limbs is at most 2^42, so a floating-point sum of 2,048 of them is exact in any order.
+Blocks of so many rows go through one matrix product, and are gathered in integers.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from exactreg.data.vector import LARGEST_LIMB, LIMB_BITS, Vector
+
+BLOCK_ROWS = int(2**53 / LARGEST_LIMB**2)
+_ROWS_PER_INT64 = 1023 * BLOCK_ROWS
+_ONE = fmpq(1)
+
+
+def cross_products(left: Sequence[Vector], right: Sequence[Vector] | None = None) -> NDArray[np.object_]:
+    """Python integers: the sum over rows of each left column times each right one, before scaling."""
+    size = len(left[0])
+    if size > _ROWS_PER_INT64:
+        parts = [slice(start, start + _ROWS_PER_INT64) for start in range(0, size, _ROWS_PER_INT64)]
+        products = [
+            cross_products([x.take(part) for x in left], right and [x.take(part) for x in right])
+            for part in parts
+        ]
+        return sum(products[1:], products[0])
+    a = np.concatenate([vector.limbs for vector in left])
+    b = a if right is None else np.concatenate([vector.limbs for vector in right])
+    sums = np.zeros((len(a), len(b)), np.int64)
+    for start in range(0, size, BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        sums += (a[:, block] @ b[:, block].T).astype(np.int64)
+    return _gathered(_gathered(sums.astype(object), left).T, right or left).T
+
+
+def _gathered(by_limb: NDArray[np.object_], vectors: Sequence[Vector]) -> NDArray[np.object_]:
+    """Join the rows that belong to the limbs of one vector."""
+    widths = np.array([vector.width for vector in vectors])
+    if len(by_limb) == len(widths):
+        return by_limb
+    starts = np.array([0, *accumulate(widths[:-1])])
+    joined = by_limb[starts]
+    for k in range(1, widths.max()):
+        wide = np.flatnonzero(widths > k)
+        joined[wide] += by_limb[starts[wide] + k] << LIMB_BITS * k
+    return joined
+
+
+@dataclass(frozen=True)
+class Gram:
+    """Entry (i, j) is integers[i, j] * scales[i] * scales[j] * unit. Sums add in any order."""
+
+    integers: NDArray[np.object_]
+    scales: tuple[fmpq, ...]
+    unit: fmpq
+    errors: tuple[fmpq, ...]
+    """How far any row of each column may be from the function that it stands for."""
+
+    @staticmethod
+    def of(vectors: Sequence[Vector], weights: Vector | None = None) -> Gram:
+        weighted = None if weights is None else [Vector(vector.limbs) * weights for vector in vectors]
+        return Gram(
+            cross_products(vectors, weighted),
+            tuple([vector.scale for vector in vectors]),
+            _ONE if weights is None else weights.scale,
+            tuple([vector.error for vector in vectors]),
+        )
+
+    @staticmethod
+    def from_fractions(rows: Sequence[Sequence[fmpq]]) -> Gram:
+        denominator = math.lcm(*{int(entry.q) for row in rows for entry in row})
+        integers = np.array([[int((entry * denominator).p) for entry in row] for row in rows], dtype=object)
+        return Gram(integers, (_ONE,) * len(rows), fmpq(1, denominator), (fmpq(0),) * len(rows))
+
+    def entry(self, i: int, j: int) -> fmpq:
+        return self.scales[i] * self.scales[j] * self.unit * self.integers[i, j]
+
+    def same_sums(self, other: Gram) -> bool:
+        exact = [i for i, error in enumerate(self.errors) if not error and not other.errors[i]]
+        return all(self.entry(i, j) == other.entry(i, j) for i in exact for j in (exact[0], i, exact[-1]))
+
+    def __add__(self, other: Gram) -> Gram:
+        scales = tuple([a.gcd(b) for a, b in zip(self.scales, other.scales, strict=True)])
+        unit = self.unit.gcd(other.unit)
+        integers = self._rescaled(scales, unit) + other._rescaled(scales, unit)
+        return Gram(integers, scales, unit, tuple(map(max, self.errors, other.errors)))
+
+    def _rescaled(self, scales: tuple[fmpq, ...], unit: fmpq) -> NDArray[np.object_]:
+        if scales == self.scales and unit == self.unit:
+            return self.integers
+        factors = np.array(
+            [int((own / new).p) for own, new in zip(self.scales, scales, strict=True)], dtype=object
+        )
+        rescaled: NDArray[np.object_] = (
+            self.integers * factors * (factors * int((self.unit / unit).p))[:, None]
+        )
+        return rescaled

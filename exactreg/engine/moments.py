@@ -1,0 +1,72 @@
+"""Cross-products as the rest of the engine sees them: exact, or enclosed at any precision."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, ctx, fmpq, fmpz_mat
+
+from exactreg.engine.gram import Gram
+from exactreg.values.rounding import FIRST_PRECISION
+
+
+class Moments:
+    """Column 0 is the constant whenever some column is inexact.
+
+    `sharpen(bits)` reads the rows again, holding columns such as logarithms to more bits.
+    """
+
+    def __init__(self, gram: Gram, sharpen: Callable[[int], Gram] | None = None) -> None:
+        self.gram, self._sharpen, self._bits = gram, sharpen, FIRST_PRECISION
+        self.size = len(gram.scales)
+        self.inexact = frozenset(i for i, error in enumerate(gram.errors) if error)
+        self._norms: tuple[Gram, list[arb]] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_norms": None}
+
+    def is_exact(self, columns: Sequence[int]) -> bool:
+        return self.inexact.isdisjoint(columns)
+
+    def exact(self, i: int, j: int) -> fmpq | None:
+        return self.gram.entry(i, j) if self.is_exact((i, j)) else None
+
+    def ball(self, i: int, j: int) -> arb:
+        if self.is_exact((i, j)):
+            return arb(self.gram.entry(i, j))
+        gram = self._sharp_enough()
+        return arb(gram.entry(i, j)) + self._slack(gram, i, j)
+
+    def integers(self, rows: Sequence[int], columns: Sequence[int]) -> fmpz_mat:
+        """A block of the Gram matrix before scaling."""
+        return fmpz_mat(len(rows), len(columns), self.gram.integers[np.ix_(rows, columns)].ravel().tolist())
+
+    def block(self, rows: Sequence[int], columns: Sequence[int]) -> arb_mat:
+        """The same block, enclosed. Its scales are those of `gram` afterwards."""
+        if self.is_exact([*rows, *columns]):
+            return arb_mat(self.integers(rows, columns))
+        gram = self._sharp_enough()
+        block = arb_mat(self.integers(rows, columns))
+        for r, i in enumerate(rows):
+            for c, j in enumerate(columns):
+                if i in self.inexact or j in self.inexact:
+                    block[r, c] += self._slack(gram, i, j) / (gram.scales[i] * gram.scales[j] * gram.unit)
+        return block
+
+    def sharp_gram(self, columns: Sequence[int]) -> Gram:
+        return self.gram if self.is_exact(columns) else self._sharp_enough()
+
+    def _sharp_enough(self) -> Gram:
+        if ctx.prec > self._bits and self._sharpen:
+            self.gram, self._bits = self._sharpen(ctx.prec), ctx.prec
+        return self.gram
+
+    def _slack(self, gram: Gram, i: int, j: int) -> arb:
+        """By Cauchy and Schwarz, rows off by at most e move a column by at most e times the constant's norm."""
+        if not self._norms or self._norms[0] is not gram:
+            self._norms = gram, [arb(gram.entry(k, k)).sqrt() for k in range(self.size)]
+        norms = self._norms[1]
+        moved_i, moved_j = gram.errors[i] * norms[0], gram.errors[j] * norms[0]
+        return arb(0, (moved_i * norms[j] + moved_j * norms[i] + moved_i * moved_j).upper())

@@ -1,0 +1,161 @@
+"""The cross-products swept on some columns, computed entry by entry as they are asked for.
+
+With S swept and U not, the tableau holds the inverse C at (S, S), the coefficients of each U on S at
+(S, U), their negatives at (U, S), and the residual cross-products at (U, U). In this form (Goodnight,
+The American Statistician 33, 1979) a sweep is its own reverse.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_mat
+
+from exactreg import limits
+from exactreg.engine.gram import Gram
+from exactreg.engine.inverse import enclose_inverse
+from exactreg.engine.moments import Moments
+
+_LONGEST_CHAIN = 40
+"""After so many sweeps a fresh inverse is cheaper, and sharper, than one more update."""
+
+
+def swept_entry(entry: Callable[[int, int], Any], k: int, i: int, j: int) -> Any:
+    """Entry (i, j) after a sweep on k, from the entries before it. Works on any kind of number."""
+    if i == k:
+        return (1 if j == k else entry(k, j)) / entry(k, k)
+    if j == k:
+        return -entry(i, k) / entry(k, k)
+    return entry(i, j) - entry(i, k) * entry(k, j) / entry(k, k)
+
+
+class Tableau:
+    """The swept columns must be independent: see `aliasing`."""
+
+    def __init__(self, moments: Moments, swept: Iterable[int], parent: Tableau | None = None) -> None:
+        self.moments, self.swept, self._parent = moments, frozenset(swept), parent
+        self._depth: int = parent._depth + 1 if parent else 0
+        self._pivot = min(self.swept ^ parent.swept) if parent else -1
+        self._direct = _Direct(moments, self.swept)
+        self._is_exact = moments.is_exact(list(self.swept))
+        self._balls: dict[tuple[int, int], arb] = {}
+        self._precision = 0
+        self._fractions: dict[tuple[int, int], fmpq] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tableau, (self.moments, self.swept)
+
+    def sweep(self, k: int) -> Tableau:
+        """Bring column k into the model, or take it out again, by the update formulas."""
+        return Tableau(self.moments, self.swept ^ {k}, self if self._depth < _LONGEST_CHAIN else None)
+
+    def moved_to(self, swept: Iterable[int]) -> Tableau:
+        target = frozenset(swept)
+        if len(self.swept ^ target) > _LONGEST_CHAIN // 8:
+            return Tableau(self.moments, target)
+        tableau = self
+        for k in [*sorted(self.swept - target), *sorted(target - self.swept)]:
+            tableau = tableau.sweep(k)
+        return tableau
+
+    def ball(self, i: int, j: int) -> arb:
+        if i > j:
+            return self.ball(j, i) if (i in self.swept) == (j in self.swept) else -self.ball(j, i)
+        if self._precision < ctx.prec:
+            self._balls, self._precision = {}, ctx.prec
+        if (ball := self._balls.get((i, j))) is None:
+            with ctx.workprec(self._precision):
+                # An update from inexact columns would make sharpening an exact entry read the rows again.
+                parent = self._parent if self._parent and self._parent._is_exact >= self._is_exact else None
+                ball = swept_entry(parent.ball, self._pivot, i, j) if parent else self._direct.ball(i, j)
+            self._balls[i, j] = ball
+        return ball
+
+    def exact(self, i: int, j: int) -> fmpq | None:
+        return self._fraction(i, j) if self._is_exact and self.moments.is_exact((i, j)) else None
+
+    def _fraction(self, i: int, j: int) -> fmpq:
+        if i > j:
+            return self._fraction(j, i) if (i in self.swept) == (j in self.swept) else -self._fraction(j, i)
+        if (i, j) not in self._fractions:
+            if self._parent and self._parent._is_exact:
+                self._fractions[i, j] = swept_entry(self._parent._fraction, self._pivot, i, j)
+            else:
+                self._fractions[i, j] = self._direct.fraction(i, j)
+        return self._fractions[i, j]
+
+
+class _Direct:
+    """A tableau's entries from the block of its swept columns, worked on the integers and scaled last."""
+
+    def __init__(self, moments: Moments, swept: frozenset[int]) -> None:
+        self.moments, self.inner = moments, sorted(swept)
+        self.position = {column: position for position, column in enumerate(self.inner)}
+        self.precision = 0
+        self.inverse: tuple[Gram, arb_mat] | None = None
+        self.enclosed: dict[int, tuple[arb_mat, arb_mat]] = {}
+        self.exact_gram = moments.gram
+        self.solved: dict[int, fmpq_mat] = {}
+
+    def _factor(self, gram: Gram, i: int, j: int) -> fmpq:
+        """What turns an entry (i, j) of the integers' tableau into the true one."""
+        factor = gram.unit
+        for k in (i, j):
+            factor = factor / (gram.scales[k] * gram.unit) if k in self.position else factor * gram.scales[k]
+        return factor
+
+    def ball(self, i: int, j: int) -> arb:
+        if not self.inner:
+            return self.moments.ball(i, j)
+        if i not in self.position and j in self.position:
+            return -self.ball(j, i)
+        gram = self.moments.sharp_gram([*self.inner, i, j])
+        if self.precision < ctx.prec or not self.inverse or self.inverse[0] is not gram:
+            self.inverse = gram, enclose_inverse(self.moments.block(self.inner, self.inner))
+            self.precision, self.enclosed = ctx.prec, {}
+        if j in self.position:
+            entry = self.inverse[1][self.position[i], self.position[j]]
+        elif i in self.position:
+            entry = self._column(j)[1][self.position[i], 0]
+        else:
+            entry = self.moments.block([i], [j])[0, 0] - (self._column(i)[0] * self._column(j)[1])[0, 0]
+        return entry * self._factor(gram, i, j)
+
+    def _column(self, j: int) -> tuple[arb_mat, arb_mat]:
+        """Column j's cross-products with the swept ones, as a row, and its coefficients on them."""
+        assert self.inverse
+        if j not in self.enclosed:
+            products = self.moments.block(self.inner, [j])
+            self.enclosed[j] = products.transpose(), self.inverse[1] * products
+        return self.enclosed[j]
+
+    def fraction(self, i: int, j: int) -> fmpq:
+        if not self.inner:
+            return self.moments.gram.entry(i, j)
+        if i not in self.position and j in self.position:
+            return -self.fraction(j, i)
+        if self.exact_gram is not self.moments.gram:
+            self.exact_gram, self.solved = self.moments.gram, {}
+        if i in self.solved and (i in self.position) == (j in self.position):
+            i, j = j, i
+        if i in self.position:
+            entry = self._solve(j)[self.position[i], 0]
+        else:
+            entry = (
+                self.exact_gram.integers[i, j]
+                - (self.moments.integers([i], self.inner) * self._solve(j))[0, 0]
+            )
+        return entry * self._factor(self.exact_gram, i, j)
+
+    def _solve(self, j: int) -> fmpq_mat:
+        """Column j of the tableau. One exact solve is a hundred times cheaper than the exact inverse."""
+        if j not in self.solved:
+            size = len(self.inner)
+            # By Hadamard's inequality the determinant is at most the product of the diagonal.
+            digits = sum(self.moments.gram.integers[k, k].bit_length() for k in self.inner) * 3 // 10
+            limits.FRACTION_DIGITS.check(digits, "exact values", f"a design of {size} columns")
+            unit = fmpz_mat(size, 1, [int(k == j) for k in self.inner])
+            right = unit if j in self.position else self.moments.integers(self.inner, [j])
+            self.solved[j] = self.moments.integers(self.inner, self.inner).solve(right)
+        return self.solved[j]

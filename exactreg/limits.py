@@ -1,0 +1,35 @@
+"""How large an input may be. `docs/limits.md` gives the reasons."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from exactreg.errors import InputError, quoted
+
+
+class Limit(NamedTuple):
+    most: int
+    of: str
+
+    def refusal(self, place: str, text: object) -> InputError:
+        return InputError(f"{place}: {quoted(text)} is past the limit of {self.most:,} {self.of}.")
+
+    def check(self, size: int, place: str, text: object) -> None:
+        if size > self.most:
+            raise self.refusal(place, text)
+
+
+CELL_DIGITS = Limit(400, "digits in a number")
+EXPONENT = Limit(1000, "on the size of a decimal exponent")
+POWER = Limit(50, "on a power")
+FORMULA_LENGTH = Limit(50_000, "characters in a formula")
+FORMULA_DEPTH = Limit(50, "levels of nesting in a formula")
+COLUMNS = Limit(1000, "columns in a design")
+LEVELS = Limit(1000, "levels of a factor")
+COLUMN_DIGITS = Limit(6000, "digits from a design column's largest digit to its smallest")
+DESIGN_DIGITS = Limit(50_000, "digits across a row of the design")
+FRACTION_DIGITS = Limit(1_000_000, "digits in an exact fraction")
+LINE_LENGTH = Limit(2_000_000, "characters in a line")
+DIGITS = Limit(10_000, "significant digits")
+DEGREES_OF_FREEDOM = Limit(10**15, "degrees of freedom")
+NUMERATOR_DF = Limit(5000, "degrees of freedom in the numerator of F")

@@ -1,0 +1,1 @@
+"""The formulas and their replay, the fitted model, and selection."""

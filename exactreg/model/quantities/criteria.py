@@ -1,0 +1,81 @@
+"""Criteria for choosing among models."""
+
+from __future__ import annotations
+
+from exactreg.errors import Undefined
+from exactreg.model.quantities.data import n
+from exactreg.model.quantities.regression import imperfect, k, ms_residual, ss_residual
+from exactreg.model.sheet import Sheet, positive, quantity
+from exactreg.phrases import say
+from exactreg.values.expression import PI, Expr, log
+
+
+@quantity("criteria")
+def cp(m: Sheet) -> Expr:
+    """Mallows' Cp, against the model of the whole formula, whose own Cp is k."""
+    try:
+        variance = imperfect(m, ms_residual(m.full))
+    except Undefined as undefined:
+        if m is m.full:
+            raise
+        raise Undefined(say("in the model with every term, {reason}", reason=undefined.reason)) from None
+    return ss_residual(m) / variance - (n(m) - 2 * k(m))
+
+
+def _misfit(m: Sheet) -> Expr:
+    return n(m) * log(imperfect(m, ss_residual(m)) / n(m))
+
+
+@quantity("criteria")
+def aic(m: Sheet) -> Expr:
+    """n ln(Q/n) + 2k, as in SPSS, SAS and R's `step`."""
+    return _misfit(m) + 2 * k(m)
+
+
+@quantity("criteria")
+def aicc(m: Sheet) -> Expr:
+    """`aic` + 2k(k + 1)/(n - k - 1)."""
+    return aic(m) + 2 * k(m) * (k(m) + 1) / positive(n(m) - k(m) - 1, say("n is not above k + 1"))
+
+
+@quantity("criteria")
+def bic(m: Sheet) -> Expr:
+    """n ln(Q/n) + k ln n, as in SPSS and SAS."""
+    return _misfit(m) + k(m) * log(n(m))
+
+
+@quantity("model")
+def log_likelihood(m: Sheet) -> Expr:
+    """The normal log-likelihood at its maximum."""
+    unweighted = -(_misfit(m) + n(m) * (log(2 * PI) + 1)) / 2
+    return unweighted + m.sample.rows.log_weights() / 2 if m.sample.weights else unweighted
+
+
+@quantity("criteria")
+def aic_r(m: Sheet) -> Expr:
+    """-2 log-likelihood + 2(k + 1), as R's `AIC`, which counts the variance."""
+    return -2 * log_likelihood(m) + 2 * (k(m) + 1)
+
+
+@quantity("criteria")
+def aic_stata(m: Sheet) -> Expr:
+    """-2 log-likelihood + 2k, as in Stata, statsmodels and gretl."""
+    return -2 * log_likelihood(m) + 2 * k(m)
+
+
+@quantity("criteria")
+def bic_r(m: Sheet) -> Expr:
+    """-2 log-likelihood + (k + 1) ln n, as R's `BIC`."""
+    return -2 * log_likelihood(m) + (k(m) + 1) * log(n(m))
+
+
+@quantity("criteria")
+def bic_stata(m: Sheet) -> Expr:
+    """-2 log-likelihood + k ln n, as in Stata, statsmodels and gretl."""
+    return -2 * log_likelihood(m) + k(m) * log(n(m))
+
+
+@quantity("criteria")
+def hqc(m: Sheet) -> Expr:
+    """Hannan and Quinn's criterion, -2 log-likelihood + 2k ln ln n, as in gretl."""
+    return -2 * log_likelihood(m) + 2 * k(m) * log(positive(log(n(m)), say("there is just one row")))

@@ -1,0 +1,1 @@
+"""Exact values, expression trees, correct rounding, and the F distribution."""

@@ -1,0 +1,148 @@
+"""Arrays of enclosures with about 100 bits, at numpy's speed: double-double midpoints and a radius.
+
+Every operation widens the radius by more than its own rounding error, which is below 2^-102 of the
+operands (Joldes, Muller and Popescu, ACM TOMS 44, 2017). Where that fails, at an overflow or a division
+by a ball that holds zero, the radius is infinite or NaN, and the caller turns to Arb for that row.
+Call within `np.errstate(all="ignore")`.
+"""
+
+from __future__ import annotations
+
+from decimal import Context, Decimal
+from fractions import Fraction
+from functools import cache
+from math import factorial
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb, fmpq
+from numpy.typing import NDArray
+
+Doubles: TypeAlias = Any
+"""An array of doubles, or one double that broadcasts."""
+
+_ROUNDING = 2.0**-101
+_DOUBLE = 2.0**-50
+_OUTWARD = 1 + 2.0**-45
+_UNDERFLOW = 1e-290
+_SPLITTER = 2.0**27 + 1
+_STEPS = 256
+
+
+def _two_sum(a: Doubles, b: Doubles) -> tuple[Doubles, Doubles]:
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+def _halves(a: Doubles) -> tuple[Doubles, Doubles]:
+    spread = a * _SPLITTER
+    high = spread - (spread - a)
+    return high, a - high
+
+
+class Balls:
+    __slots__ = ("high", "low", "radius")
+    __array_ufunc__ = None
+
+    def __init__(self, high: Doubles, low: Doubles = 0.0, radius: Doubles = 0.0) -> None:
+        self.high, self.low, self.radius = high, low, radius
+
+    @staticmethod
+    def around(value: fmpq | Fraction | int, radius: float = 0.0) -> Balls:
+        exact = Fraction(int(value.numerator), int(value.denominator))
+        if abs(exact) > 1e290:
+            return Balls(np.float64(0), 0.0, np.inf)
+        high = float(exact)
+        rest = exact - Fraction(high)
+        return Balls(
+            np.float64(high), float(rest), radius + bool(rest) * (abs(high) * _ROUNDING + _UNDERFLOW)
+        )
+
+    @staticmethod
+    def from_arb(ball: arb) -> Balls:
+        if not abs(ball) < 1e290:
+            return Balls(np.float64(0), 0.0, np.inf)
+        return Balls.around(ball.mid().fmpq(), float(ball.rad()) * _OUTWARD + _UNDERFLOW)
+
+    def widened(self, error: Doubles) -> Balls:
+        return Balls(self.high, self.low, (self.radius + error) * _OUTWARD)
+
+    def __neg__(self) -> Balls:
+        return Balls(-self.high, -self.low, self.radius)
+
+    def __abs__(self) -> Balls:
+        return Balls(np.abs(self.high), self.low * np.sign(self.high), self.radius)
+
+    def __add__(self, other: Balls) -> Balls:
+        total, error = _two_sum(self.high, other.high)
+        rounding = (np.abs(self.high) + np.abs(other.high)) * _ROUNDING
+        high, low = _two_sum(total, error + (self.low + other.low))
+        return Balls(high, low, (self.radius + other.radius + rounding) * _OUTWARD)
+
+    def __sub__(self, other: Balls) -> Balls:
+        return self + -other
+
+    def __mul__(self, other: Balls) -> Balls:
+        product = self.high * other.high
+        (a, b), (c, d) = _halves(self.high), _halves(other.high)
+        error = ((a * c - product) + a * d + b * c) + b * d
+        error = error + (self.high * other.low + self.low * other.high)
+        high = product + error
+        size, other_size = np.abs(self.high), np.abs(other.high)
+        radius = (size + self.radius) * other.radius + other_size * (self.radius + size * _ROUNDING)
+        return Balls(high, error - (high - product), radius * _OUTWARD + _UNDERFLOW)
+
+    def __truediv__(self, other: Balls) -> Balls:
+        quotient = self.high / other.high
+        rest = self - other * Balls(quotient)
+        correction = rest.high / other.high
+        least = np.maximum(np.abs(other.high) * (1 - _DOUBLE) - other.radius * _OUTWARD, 0)
+        error = rest.radius + np.abs(rest.high) * _DOUBLE + np.abs(correction) * other.radius
+        return Balls(*_two_sum(quotient, correction), error / least * _OUTWARD + _UNDERFLOW)
+
+    def sqrt(self) -> Balls:
+        root = np.sqrt(np.where(self.high > 2 * self.radius, self.high, np.nan))
+        rest = self - Balls(root) * Balls(root)
+        relative = (np.abs(rest.high) + rest.radius) / self.high
+        error = (rest.radius + np.abs(rest.high) * _DOUBLE) / root + relative * relative * root
+        return Balls(*_two_sum(root, rest.high / (2 * root)), error * _OUTWARD)
+
+    def exp(self) -> Balls:
+        """2^(k/256) from a table, times a short Taylor series for the rest."""
+        step, powers = _exp_table()
+        usable = (np.abs(self.high) < 600) & (self.radius < 1e-6)
+        k = np.rint(np.where(usable, self.high, 0) / step.high)
+        rest = self - step * Balls(k)
+        tail = np.polyval([1 / factorial(n) for n in range(11, 4, -1)], rest.high)
+        series = Balls(tail, 0.0, rest.radius + _DOUBLE / 64)
+        for n in range(4, -1, -1):
+            series = series * rest + Balls.around(Fraction(1, factorial(n)))
+        octave, index = np.divmod(k.astype(np.intp), _STEPS)
+        scaled = series * Balls(powers[0][index], powers[1][index], 2 * _ROUNDING)
+        factor = np.where(usable, np.ldexp(1.0, octave), np.nan)
+        return Balls(scaled.high * factor, scaled.low * factor, scaled.radius * factor + _UNDERFLOW)
+
+    def log(self) -> Balls:
+        """The double's logarithm y, corrected by log(1 + d) where 1 + d = x exp(-y)."""
+        estimate = np.log(self.high)
+        d = self * Balls(-estimate).exp() - Balls(1.0)
+        size = np.abs(d.high) + d.radius
+        second_order = Balls(d.high * d.high / 2, 0.0, size * (d.radius + size * (size + _DOUBLE)))
+        return (Balls(estimate) + (d - second_order)).widened(np.where(size < 0.25, 0, np.inf))
+
+    def nearest_doubles(self) -> NDArray[np.float64]:
+        """The correctly rounded doubles, and NaN where the enclosure does not decide."""
+        slack = self.radius * _OUTWARD + np.abs(self.low) * _DOUBLE
+        below, above = self.high + (self.low - slack), self.high + (self.low + slack)
+        return np.where((below == above) & np.isfinite(below), below, np.nan)
+
+
+@cache
+def _exp_table() -> tuple[Balls, NDArray[np.float64]]:
+    context = Context(prec=45)
+    step = context.divide(context.ln(Decimal(2)), _STEPS)
+    powers = [Balls.around(Fraction(context.exp(context.multiply(step, k)))) for k in range(_STEPS)]
+    return Balls.around(Fraction(step)), np.array(
+        [[power.high for power in powers], [power.low for power in powers]]
+    )

@@ -1,0 +1,217 @@
+"""Signs, comparisons and correct rounding of expression trees.
+
+Enclosures at rising precision decide nearly everything. Where they cannot, as at a zero or a tie, the
+exact value does. A value with no exact form counts as equal to a number once its enclosure has shrunk
+by `CAP_BITS` bits and still holds that number.
+"""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Callable
+from decimal import Decimal
+from typing import TypeVar
+
+from flint import arb, ctx, fmpq, fmpz
+
+from exactreg.errors import Undefined
+from exactreg.phrases import say
+from exactreg.values.expression import Expr, Number, Operand, Rational, rational
+from exactreg.values.surd import signed_square
+
+FIRST_PRECISION = 128
+CAP_BITS = 300
+_LAST_PRECISION = 1 << 18
+_LOG2_10 = math.log2(10)
+_HALF = fmpq(1, 2)
+
+T = TypeVar("T")
+
+# FLINT's precision is one global for all threads.
+_lock = threading.RLock()
+
+
+class precision:
+    """`with precision(bits):` is the one way to work with balls."""
+
+    __slots__ = ("bits", "saved")
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def __enter__(self) -> None:
+        _lock.acquire()
+        self.saved, ctx.prec = ctx.prec, self.bits
+
+    def __exit__(self, *_: object) -> None:
+        ctx.prec = self.saved
+        _lock.release()
+
+
+def _refine(expr: Expr, bits: int, decide: Callable[[arb], T | None]) -> T:
+    """Raise the precision until `decide` accepts the enclosure."""
+    while bits <= _LAST_PRECISION:
+        with precision(bits):
+            ball = expr.ball()
+            if (answer := decide(ball)) is not None:
+                return answer
+        if bits >= 32 * FIRST_PRECISION and not ball.is_finite():
+            expr.exact()  # Names the cause, if it is a division by zero or a negative root.
+            if bits >= 256 * FIRST_PRECISION:
+                break
+        bits *= 2
+    raise Undefined(say("its formula has no finite value"))
+
+
+def compare(expr: Expr, other: Operand | Rational = 0) -> int:
+    """-1, 0 or 1 as expr is below, equal to or above the other."""
+    if isinstance(other, Expr):
+        return compare(expr - other)
+    return _compare(expr, rational(other), FIRST_PRECISION)
+
+
+def _compare(expr: Expr, point: fmpq, bits: int) -> int:
+    radii: list[arb] = []
+
+    def decide(ball: arb) -> int | None:
+        gap = ball - point if point else ball
+        if gap > 0:
+            return 1
+        if gap < 0:
+            return -1
+        if gap.is_zero():
+            return 0
+        # A second enclosure is cheaper than a big fraction, and settles most ill-conditioned cases.
+        if ctx.prec > bits and (value := expr.exact()) is not None:
+            exact_gap = signed_square(value) - signed_square(point)
+            return int(exact_gap > 0) - int(exact_gap < 0)
+        if gap.is_finite():
+            radii.append(gap.rad())
+            if radii[-1] < radii[0] * arb(2) ** -CAP_BITS:
+                return 0
+        return None
+
+    return _refine(expr, bits, decide)
+
+
+def is_zero(expr: Expr) -> bool:
+    return _compare(expr, fmpq(0), FIRST_PRECISION) == 0
+
+
+def _bits_for(digits: int) -> int:
+    return max(FIRST_PRECISION, -(-(int(digits * _LOG2_10) + 48) // 64) * 64)
+
+
+def _magnitude(expr: Expr) -> int | None:
+    """A whole e with 2^e <= |expr| < 2^(e + 2), or None for zero."""
+
+    def decide(ball: arb) -> int | None:
+        if not ball.is_finite() or ball.rel_accuracy_bits() < 4:
+            return None
+        mantissa, exponent = ball.abs_lower().man_exp()
+        return int(exponent + mantissa.bit_length()) - 1
+
+    return None if is_zero(expr) else _refine(expr, FIRST_PRECISION, decide)
+
+
+def _nearest(expr: Expr, radix: int, exponent: int, bits: int) -> fmpz:
+    """expr / radix^exponent to the nearest integer, ties to even."""
+
+    def decide(ball: arb) -> fmpz | None:
+        scaled = ball * arb(radix) ** -exponent
+        if (nearest := (scaled + _HALF).floor().unique_fmpz()) is not None:
+            if not (scaled + _HALF).contains_integer():
+                return nearest
+        elif not scaled.rad() < 2**-16:
+            return None
+        below = scaled.mid().floor().unique_fmpz()
+        side = _compare(expr, (below + _HALF) * fmpq(radix) ** exponent, ctx.prec)
+        return below + (side > 0 if side else below % 2)
+
+    return _refine(expr, bits, decide)
+
+
+def _significant(expr: Expr, radix: int, digits: int, least_exponent: float) -> tuple[fmpz, int]:
+    magnitude = _magnitude(expr)
+    if magnitude is None:
+        return fmpz(0), 0
+    log2_radix = math.log2(radix)
+    # Start at or below the true exponent: one too high would lose a digit just under a power of the radix.
+    lowest = math.floor(magnitude / log2_radix - abs(magnitude) * 1e-15)
+    exponent = int(max(lowest - digits + 1, least_exponent))
+    bits, limit = _bits_for(int(digits * log2_radix / _LOG2_10)), fmpz(radix) ** digits
+    while abs(mantissa := _nearest(expr, radix, exponent, bits)) >= limit:
+        exponent += 1
+    return mantissa, exponent
+
+
+def _decimal(mantissa: fmpz, exponent: int) -> Decimal:
+    return Decimal(f"{mantissa}e{exponent}")
+
+
+def to_digits(expr: Expr, digits: int) -> Decimal:
+    """Rounded to significant digits, ties to even."""
+    return _decimal(*_significant(expr, 10, digits, -math.inf))
+
+
+def to_places(expr: Expr, places: int) -> Decimal:
+    """Rounded to decimal places, ties to even. Negative places round to tens, hundreds and so on."""
+    digits = places + int((_magnitude(expr) or 0) / _LOG2_10)
+    return _decimal(_nearest(expr, 10, -places, _bits_for(digits)), -places)
+
+
+def to_bits(expr: Expr, bits: int) -> tuple[int, int]:
+    """The mantissa and exponent of the nearest binary number with so many bits."""
+    mantissa, exponent = _significant(expr, 2, bits, -math.inf)
+    return int(mantissa), exponent
+
+
+def to_float(expr: Expr) -> float:
+    """The nearest double: a subnormal, zero or an infinity where the range ends."""
+    with precision(FIRST_PRECISION):
+        ball = expr.ball()
+        # Arb rounds to nearest, so two ends that agree settle it.
+        if 1e-300 < abs(low := float(ball.lower())) < 1e300 and low == float(ball.upper()):
+            return low
+    mantissa, exponent = _significant(expr, 2, 53, -1074)
+    try:
+        return math.ldexp(int(mantissa), exponent)
+    except OverflowError:
+        return math.inf if mantissa > 0 else -math.inf
+
+
+def is_exactly(expr: Expr, decimal: Decimal) -> bool:
+    """Whether a rounding lost nothing. Needs an exact form: the rule at the cap does not count here."""
+    _, digits, exponent = decimal.as_tuple()
+    with precision(_bits_for(len(digits))):
+        if not expr.ball().overlaps(arb(f"{decimal:e}")):
+            return False
+    value = expr.exact()
+    return isinstance(value, fmpq) and abs(int(exponent)) < 10**6 and bool(value == rational(decimal))
+
+
+def spell(decimal: Decimal, widest: int = 0) -> str:
+    """Positional where that shows no false zero and few leading ones, else scientific."""
+    exponent = int(decimal.as_tuple().exponent)
+    if decimal.adjusted() >= -5 and (exponent <= 0 or decimal.adjusted() < widest):
+        return f"{decimal:f}"
+    return f"{decimal:e}" if decimal else "0"
+
+
+def to_text(expr: Expr, digits: int) -> str:
+    """Significant digits as text. Trailing zeros stay unless the value ends there exactly."""
+    decimal = to_digits(expr, digits)
+    sign, figures, exponent = decimal.as_tuple()
+    if not decimal:
+        return "0"
+    if figures[-1] or not is_exactly(expr, decimal):
+        return spell(decimal)
+    kept = len(bytes(figures).rstrip(b"\0"))
+    return spell(Decimal((sign, figures[:kept], int(exponent) + len(figures) - kept)), widest=digits)
+
+
+def written(expr: Expr, places: int) -> Number:
+    """The number that someone who keeps so many decimal places writes down."""
+    decimal = to_places(expr, places)
+    return Number(decimal, f"{decimal:f}")

@@ -1,0 +1,1 @@
+"""Judging printed figures: case files, pasted output, verdicts."""

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from exactreg.phrases import Phrase
+from exactreg.report.maths import Math
 
-Inline: TypeAlias = "str | Phrase"
-"""A string is shown as it stands, whatever it holds. A phrase is translated first."""
+Inline: TypeAlias = "str | Phrase | Math"
+"""A string is shown as it stands, whatever it holds. A phrase is translated first, and may hold maths."""
 
 
 class Heading(NamedTuple):
@@ -46,6 +47,22 @@ class Equation(NamedTuple):
     terms: Sequence[tuple[str, str]]
 
 
+class Line(NamedTuple):
+    """A chain such as `left = formula ≈ numbers ≈ result`."""
+
+    left: Math
+    sides: Sequence[tuple[str, Math]]
+    """Each relation, and what stands to its right."""
+    remark: Inline = ""
+
+
+class Working(NamedTuple):
+    """Lines of mathematics under a name, aligned at their first relations."""
+
+    name: Inline
+    lines: Sequence[Line]
+
+
 class Point(NamedTuple):
     x: float
     y: float
@@ -71,7 +88,26 @@ class Bars(NamedTuple):
     bars: Sequence[tuple[str, float, bool]]
 
 
-Block: TypeAlias = "Heading | Paragraph | Notes | Table | Equation | Scatter | Bars"
+class Arrow(NamedTuple):
+    source: str
+    text: str
+    weight: float
+    """From -1 to 1, or a little beyond: it sets the thickness and the colour."""
+
+
+class PathDiagram(NamedTuple):
+    """A picture: arrows from the causes and the residual to the effect, and arcs between causes."""
+
+    title: Inline
+    effect: str
+    causes: Sequence[Arrow]
+    residual: Arrow
+    arcs: Sequence[tuple[int, int, str]] = ()
+    """The positions of two causes, and the text on the arc between them."""
+
+
+Picture = Scatter | Bars | PathDiagram
+Block: TypeAlias = "Heading | Paragraph | Notes | Table | Equation | Working | Picture"
 
 
 class Document(NamedTuple):

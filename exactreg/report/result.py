@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -24,6 +24,8 @@ class Style:
     digits: int = 6
     exact: bool = False
     lang: str = "en"
+    pictures: bool = False
+    """Whether the format shows pictures, so that it is worth working out their points."""
 
     def text(self, value: Value) -> str:
         return value.text(self.digits)
@@ -63,11 +65,9 @@ class Result:
         self, format: str = "text", *, digits: int | None = None, exact: bool = False, lang: str = "en"
     ) -> str:
         """`digits` defaults to 17 in JSON and CSV, and to 6 elsewhere."""
-        for option, value, choices in (("format", format, FORMATS), ("lang", lang, LANGUAGES)):
-            if value not in choices:
-                raise InputError(f"{option}: {quoted(value)} is not one of {', '.join(choices)}.")
+        _check_choice("format", format, FORMATS)
         default = 17 if format in ("json", "csv") else 6
-        style = Style(check_digits(default if digits is None else digits), exact, lang)
+        style = _style(default if digits is None else digits, exact, lang, pictures=format == "html")
         if format == "json":
             import json
 
@@ -83,6 +83,40 @@ class Result:
 
     def __repr__(self) -> str:
         return self.summary().rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return self.show()._repr_html_()
+
+    def show(self, *, digits: int = 6, exact: bool = False, lang: str = "en") -> Shown:
+        """For a notebook or a prompt: the report with these options."""
+        return Shown(self, _style(digits, exact, lang))
+
+
+class Shown:
+    """A result in a chosen style, which shows itself as text at a prompt and as a page in Jupyter."""
+
+    def __init__(self, result: Result, style: Style) -> None:
+        self._result, self._style = result, style
+
+    def __repr__(self) -> str:
+        from exactreg.report.text import render
+
+        return render(self._result.document(self._style), self._style.lang).rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        from exactreg.report.html import fragment
+
+        return fragment(self._result.document(replace(self._style, pictures=True)), self._style.lang)
+
+
+def _check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{option}: {quoted(value)} is not one of {', '.join(choices)}.")
+
+
+def _style(digits: int, exact: bool, lang: str, *, pictures: bool = False) -> Style:
+    _check_choice("lang", lang, LANGUAGES)
+    return Style(check_digits(digits), exact, lang, pictures)
 
 
 def _csv(records: Iterator[list[str]]) -> str:

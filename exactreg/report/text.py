@@ -4,38 +4,36 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
-from exactreg.report.document import Block, Document, Equation, Heading, Inline, Notes, Paragraph, Table
+from exactreg.report.document import (
+    Block,
+    Document,
+    Equation,
+    Heading,
+    Inline,
+    Notes,
+    Paragraph,
+    Table,
+    Working,
+)
 from exactreg.report.language import translate
+from exactreg.report.layout import broken, column_groups, tails
+from exactreg.report.layout import printable as printable
+from exactreg.report.layout import width as width
+from exactreg.report.maths import SUMS, Grid, Math, Row, row
 
 WIDTH = 100
 _INDENT = "  "
 _GAP = 3
+_WIDEST_LEFT = 24
 _WORD = re.compile(
     r"\s*(?:[\u2e80-\u9fff\uff00-\uffef][，。；：、）！？]*|[^\s\u2e80-\u9fff\uff00-\uffef]+[，。；：、）！？]*)"
 )
-_NUMBER = re.compile(r"(-?[0-9]+)([.e][0-9e+-]*)?")
-
-
-def width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
-def printable(text: str) -> str:
-    """Users' text cannot move the cursor or colour the terminal."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in text)
-    )
 
 
 def fill(pieces: Iterable[str], first: str = "", rest: str = "", limit: int = WIDTH) -> list[str]:
-    """Lines of whole pieces. A piece longer than a line, such as a fraction, stays whole so it can be copied."""
+    """Lines of whole pieces. One longer than a line, such as a fraction, stays whole to be copied."""
     lines, line = [], None
     for piece in pieces:
         if line is None:
@@ -98,6 +96,33 @@ class _Writer:
                 )
             case Table():
                 yield from self.table(block, indent)
+            case Working(name, lines) if lines:
+                if name:
+                    yield from wrap(self.inline(name), indent, indent)
+                yield from self.working(block, indent + _INDENT)
+
+    def working(self, working: Working, indent: str) -> Iterator[str]:
+        lefts = [self.inline(line.left) for line in working.lines]
+        margin = max((size for size in map(width, lefts) if size <= _WIDEST_LEFT), default=0)
+        for line, left in zip(working.lines, lefts, strict=True):
+            lead, drawn = indent + _padded(left, margin, "r"), []
+            if width(left) > margin and _extent(row(*line.sides[0])) + width(lead) > WIDTH:
+                drawn, lead = [lead], indent + " " * margin
+            for part in broken(line, WIDTH - width(lead) - 4, _extent):
+                stack, middle = _stacked(part)
+                if str(part.items[0]).replace("-", "−") in SUMS:
+                    stack = [f"   {stack[0][0]} {stack[0][1:]}"]
+                blank = " " * width(lead)
+                drawn += [(lead if i == middle else blank) + text for i, text in enumerate(stack)]
+                drawn += [""] * (len(stack) > 1)
+                lead = blank
+            drawn = drawn[:-1] if line is working.lines[-1] and not drawn[-1] else drawn
+            if remark := self.inline(line.remark):
+                if drawn[-1] and width(drawn[-1]) + width(remark) + 5 <= WIDTH:
+                    drawn[-1] += f"   ({remark})"
+                else:
+                    drawn += wrap(f"({remark})", lead + "   ", lead + "    ")
+            yield from drawn
 
     def table(self, table: Table, indent: str) -> Iterator[str]:
         if not table.rows:
@@ -115,29 +140,18 @@ class _Writer:
         if align[-1] == "l" and len(widths) > 1:
             # A last column of prose wraps in the room that is left.
             widths[-1] = min(widths[-1], max(30, room - sum(widths[:-1]) - gap * (len(widths) - 1)))
-        for number, group in enumerate(_groups(widths, gap, room)):
+        for number, group in enumerate(column_groups(widths, gap, room)):
             if number:
                 yield ""
-            for row in range(len(columns[0])):
-                cells = [_padded(columns[j][row], widths[j], align[j]) for j in group]
+            for i in range(len(columns[0])):
+                cells = [_padded(columns[j][i], widths[j], align[j]) for j in group]
                 lead = indent + "".join(cell + " " * gap for cell in cells[:-1])
                 if align[group[-1]] == "l" and len(group) > 1 and width(cells[-1]) > widths[group[-1]]:
                     yield from wrap(cells[-1], lead, " " * width(lead))
                 else:
                     yield lead + cells[-1]
-                if row == 0 and table.header:
+                if i == 0 and table.header:
                     yield indent + "─" * (sum(widths[j] + gap for j in group) - gap)
-
-
-def _groups(widths: Sequence[int], gap: int, room: int) -> Iterator[list[int]]:
-    """Columns that fit side by side. A table too wide goes on below, with its first column again."""
-    group = [0]
-    for j in range(1, len(widths)):
-        if len(group) > 1 and sum(widths[k] + gap for k in group) + widths[j] > room:
-            yield group
-            group = [0]
-        group.append(j)
-    yield group
 
 
 def _padded(cell: str, size: int, side: str) -> str:
@@ -146,9 +160,38 @@ def _padded(cell: str, size: int, side: str) -> str:
 
 
 def _on_the_point(cells: Sequence[str]) -> list[str]:
-    tails = [len(match[2] or "") if (match := _NUMBER.fullmatch(cell)) else None for cell in cells]
-    longest = max((tail for tail in tails if tail is not None), default=0)
+    found, longest = tails(cells)
     return [
-        cell if tail is None else cell + " " * (longest - tail)
-        for cell, tail in zip(cells, tails, strict=True)
+        cell if tail is None else cell + " " * (longest - len(tail))
+        for cell, tail in zip(cells, found, strict=True)
+    ]
+
+
+def _extent(math: Math) -> int:
+    """The width of maths as `_stacked` draws it."""
+    return width(_stacked(math)[0][0])
+
+
+def _stacked(math: Math) -> tuple[list[str], int]:
+    """Lines of equal width, in which a matrix takes several, and the one on which the rest stands."""
+    items = math.items if isinstance(math, Row) else (math,)
+    height = max((len(item.rows) for item in items if isinstance(item, Grid)), default=1)
+    middle, lines = (height - 1) // 2, [""] * height
+    for is_grid, run in groupby(items, lambda item: isinstance(item, Grid)):
+        for block in map(_drawn, run) if is_grid else [[printable(str(row(*run)))]]:
+            top, blank = middle - (len(block) - 1) // 2, " " * width(block[0])
+            for i in range(height):
+                lines[i] += block[i - top] if 0 <= i - top < len(block) else blank
+    return lines, middle
+
+
+def _drawn(grid: Math) -> list[str]:
+    assert isinstance(grid, Grid)
+    columns = [_on_the_point([str(cell) for cell in cells]) for cells in zip(*grid.rows, strict=True)]
+    columns = [[_padded(cell, max(map(width, cells)), "r") for cell in cells] for cells in columns]
+    height = len(grid.rows)
+    edges = ["[]"] if height == 1 else ["┌┐", *["││"] * (height - 2), "└┘"]
+    return [
+        f"{edge[0]} {'  '.join(cells)} {edge[1]}"
+        for edge, cells in zip(edges, zip(*columns, strict=True), strict=True)
     ]

@@ -1,0 +1,129 @@
+"""Decisions of layout that several formats share: where lines break, and which columns stand together."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from exactreg.report.document import Equation, Line
+from exactreg.report.maths import (
+    SUMS,
+    Accent,
+    Fenced,
+    Grid,
+    Letter,
+    Math,
+    Numeral,
+    Ratio,
+    Root,
+    Row,
+    Script,
+    Sign,
+    Word,
+    is_infix,
+    row,
+)
+
+NUMBER = re.compile(r"(-?[0-9]+)([.e][0-9e+-]*)?")
+
+
+def width(text: str) -> int:
+    """In a terminal's cells."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def printable(text: str) -> str:
+    """Users' text cannot move the cursor or colour the terminal."""
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in text)
+    )
+
+
+def typeset_width(math: Math | None) -> float:
+    """Roughly, in the widths of a digit."""
+    match math:
+        case Letter(text):
+            return 1.3 * len(text)
+        case Word(text):
+            return width(text) + 0.5
+        case Numeral(text):
+            return len(text) + 3 * ("e" in text) - 0.4 * ("." in text) + 0.6 * (text[0] == "-")
+        case Sign(text):
+            return 1 if text in ",·*" else 2.6
+        case Row(items):
+            return sum(map(typeset_width, items))
+        case Ratio(above, below):
+            return max(typeset_width(above), typeset_width(below)) + 0.5
+        case Root(inner) | Fenced(inner):
+            return typeset_width(inner) + 2
+        case Script(base, below, above):
+            return typeset_width(base) + 0.7 * max(typeset_width(below), typeset_width(above))
+        case Accent(base):
+            return typeset_width(base)
+        case Grid(rows):
+            return 1 + sum(max(map(typeset_width, cells)) + 2 for cells in zip(*rows, strict=True))
+    return 0
+
+
+def summands(math: Math) -> list[Row]:
+    """The pieces between which a long sum may break. Each but the first starts with its sign."""
+    items = math.items if isinstance(math, Row) else (math,)
+    cuts = [
+        position
+        for position, item in enumerate(items)
+        if isinstance(item, Sign) and item.text in SUMS and is_infix(items, position)
+    ]
+    return [Row(items[start:end]) for start, end in zip([0, *cuts], [*cuts, len(items)], strict=True)]
+
+
+def broken(line: Line, room: float, measure: Callable[[Math], float]) -> list[Row]:
+    """What follows a line's left side, broken before relations and, if need be, within sums."""
+    rows: list[Row] = []
+
+    def place(piece: Row) -> None:
+        if rows and measure(row(rows[-1], piece)) <= room:
+            rows[-1] = row(rows[-1], piece)
+        else:
+            rows.append(piece)
+
+    for relation, side in line.sides:
+        if measure(whole := row(relation, side)) <= room:
+            place(whole)
+        else:
+            first, *rest = summands(side)
+            rows.append(row(relation, first))
+            for piece in rest:
+                place(piece)
+    return rows
+
+
+def equation_line(equation: Equation) -> Line:
+    parts: list[Math | str] = []
+    for number, term in equation.terms:
+        size = number.lstrip("-")
+        parts += ["−"] if size != number else ["+"] if parts else []
+        parts += [Numeral(size) if NUMBER.fullmatch(size) else Word(size), *([Word(term)] if term else [])]
+    return Line(Word(equation.response), [("=", row(*parts or [Numeral("0")]))])
+
+
+def tails(cells: Sequence[str]) -> tuple[list[str | None], int]:
+    """What follows the whole part of each cell that is a number, and the longest of these."""
+    found = [match[2] or "" if (match := NUMBER.fullmatch(cell)) else None for cell in cells]
+    return found, max((len(tail) for tail in found if tail is not None), default=0)
+
+
+def column_groups(widths: Sequence[float], gap: float, room: float) -> Iterator[list[int]]:
+    """Columns that fit side by side. A table too wide goes on below, with its first column again."""
+    group = [0]
+    for j in range(1, len(widths)):
+        if len(group) > 1 and sum(widths[k] + gap for k in group) + widths[j] > room:
+            yield group
+            group = [0]
+        group.append(j)
+    yield group

@@ -1,0 +1,165 @@
+"""Pictures as inline SVG, drawn by matplotlib. Text stays text, so the reader's fonts show any script."""
+
+from __future__ import annotations
+
+import io
+import math
+import re
+import warnings
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.ticker import MaxNLocator
+
+from exactreg.report.document import Arrow, Bars, PathDiagram, Picture, Scatter
+from exactreg.report.language import translate
+from exactreg.report.layout import printable
+
+_INK = "#010203"
+"""Stands for the page's own colour of text, light or dark."""
+_BLUE, _RED, _GREY = "#2f74b5", "#d1495b", "#999999"
+_LONGEST_LABEL = 28
+_LARGEST = 1e300
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": _GREY,
+    "xtick.color": _GREY,
+    "ytick.color": _GREY,
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], _INK),
+}
+
+
+def svg(picture: Picture, lang: str) -> str:
+    # The salt makes the ids the same from run to run, and different from picture to picture.
+    with matplotlib.rc_context(_STYLE | {"svg.hashsalt": ascii(picture)}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure()
+        axes = figure.add_subplot()
+        match picture:
+            case Scatter():
+                figure.set_size_inches(4.2, 3.1)
+                _scatter(axes, picture, lang)
+            case Bars():
+                figure.set_size_inches(6.4, 0.5 + 0.24 * len(picture.bars))
+                _bars(axes, picture, lang)
+            case PathDiagram():
+                figure.set_size_inches(7.2, 0.9 + 0.8 * len(picture.causes))
+                _paths(axes, picture)
+                figure.draw_without_rendering()  # Sizes the boxes at which the arrows stop.
+        out = io.StringIO()
+        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure.savefig(out, format="svg", bbox_inches="tight", transparent=True, metadata=metadata)
+    return _for_a_page(out.getvalue())
+
+
+def _for_a_page(drawing: str) -> str:
+    """Without what a file alone needs, and without the rules and ids that would leak into the page."""
+    drawing = re.sub(r"<style.*?</style>", "", drawing[drawing.index("<svg") :], count=1, flags=re.DOTALL)
+
+    def tidied(tag: re.Match[str]) -> str:
+        text = re.sub(r' xmlns(:\w+)?="[^"]*"|(?<=^<g) id="[^"]*"|font-family: [^;"]*;?', "", tag[0])
+        return text.replace(_INK, "currentColor").replace("<svg", '<svg role="img"')
+
+    return re.sub("<[^>]*>", tidied, drawing)
+
+
+def _short(text: str) -> str:
+    return printable(text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…")
+
+
+def _scatter(axes: Axes, picture: Scatter, lang: str) -> None:
+    points = [point for point in picture.points if abs(point.x) < _LARGEST and abs(point.y) < _LARGEST]
+    size, alpha = (5.5, 0.85) if len(points) <= 100 else (3, 0.45)
+    for marked, colour in ((False, _BLUE), (True, _RED)):
+        chosen = [point for point in points if point.marked == marked]
+        xs, ys = [point.x for point in chosen], [point.y for point in chosen]
+        axes.plot(xs, ys, "o", color=colour, markersize=size, markeredgewidth=0, alpha=1 if marked else alpha)
+    for point in points:
+        if point.label:
+            axes.annotate(_short(point.label), point[:2], (5, 4), textcoords="offset points", fontsize=7.5)
+    axes.margins(0.07)
+    if all(float(point.x).is_integer() for point in points):
+        axes.xaxis.set_major_locator(MaxNLocator(nbins="auto", integer=True))
+    guide: Any = {"color": _GREY, "linewidth": 0.8, "zorder": 0}
+    if picture.reference == "zero":
+        axes.axhline(0, **guide)
+    elif picture.reference == "diagonal" and points:
+        ends = [min(point.x for point in points), max(point.x for point in points)]
+        axes.plot(ends, ends, **guide)
+    axes.set_xlabel(printable(translate(picture.x_label, lang)))
+    axes.set_ylabel(printable(translate(picture.y_label, lang)))
+
+
+def _bars(axes: Axes, picture: Bars, lang: str) -> None:
+    bars = [bar for bar in picture.bars if abs(bar[1]) < _LARGEST]
+    colours = [_RED if marked else _BLUE for _, _, marked in bars]
+    axes.barh(range(len(bars)), [length for _, length, _ in bars], height=0.65, color=colours)
+    axes.set_yticks(range(len(bars)), [_short(label) for label, _, _ in bars])
+    axes.set_ylim(len(bars) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.set_xlabel(printable(translate(picture.axis, lang)))
+
+
+def _paths(axes: Axes, picture: PathDiagram) -> None:
+    """One unit is one inch, so that the arcs' bulges can be worked out."""
+    axes.set_position((0, 0, 1, 1))
+    axes.set_axis_off()
+    heights = [-0.8 * i for i in range(len(picture.causes))]
+    axes.set(xlim=(-2.2, 5), ylim=(heights[-1] - 0.85, 0.85))
+    frame = {"boxstyle": "round,pad=0.55", "facecolor": _BLUE + "1a", "edgecolor": _BLUE}
+
+    def node(label: str, x: float, y: float, side: str) -> Any:
+        return axes.text(x, y, _short(label), ha=side, va="center", fontsize=10.5, bbox=frame)
+
+    effect = (3.3, heights[-1] / 2)
+    target = node(picture.effect, *effect, "center")
+
+    def arrow(path: Arrow, x: float, y: float, side: str) -> None:
+        source = node(path.source, x, y, side)
+        axes.annotate(
+            "", effect, (x, y),
+            arrowprops={
+                "arrowstyle": "-|>", "color": _RED if path.weight < 0 else _BLUE, "shrinkA": 4, "shrinkB": 4,
+                "linewidth": 0.7 + 2.3 * min(abs(path.weight), 1),
+                "patchA": source.get_bbox_patch(), "patchB": target.get_bbox_patch(),
+            },
+        )  # fmt: skip
+        angle = math.degrees(math.atan((effect[1] - y) / (effect[0] - x)))
+        middle = ((x + effect[0]) / 2, (y + effect[1]) / 2)
+        axes.text(
+            middle[0],
+            middle[1] + 0.06,
+            path.text,
+            ha="center",
+            va="bottom",
+            rotation=angle,
+            rotation_mode="anchor",
+        )
+
+    for cause, height in zip(picture.causes, heights, strict=True):
+        arrow(cause, 0, height, "left")
+    arrow(picture.residual, 4.7, effect[1], "left")
+    for i, j, text in picture.arcs:
+        bend, span = 0.75, abs(heights[i] - heights[j])
+        ends = (-0.12, max(heights[i], heights[j])), (-0.12, min(heights[i], heights[j]))
+        style: Any = {"color": _GREY, "linewidth": 0.8, "mutation_scale": 8, "shrinkA": 4, "shrinkB": 4}
+        axes.add_patch(
+            FancyArrowPatch(*ends, connectionstyle=f"arc3,rad={bend}", arrowstyle="<|-|>", **style)
+        )
+        axes.text(
+            -0.14 - bend * span / 2,
+            (heights[i] + heights[j]) / 2,
+            text,
+            ha="right",
+            va="center",
+            fontsize=8,
+            rotation=90,
+        )

@@ -1,0 +1,1 @@
+"""Holding float results against exact ones: the reference suite, the grader and the cross-check."""

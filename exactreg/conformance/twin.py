@@ -1,0 +1,24 @@
+"""The float engine's model of the same rows as an exact one."""
+
+from __future__ import annotations
+
+from exactreg.floating import FloatData, FloatModel
+from exactreg.model.sheet import Sheet
+
+
+def float_twin(m: Sheet) -> FloatModel:
+    """The model of the whole formula, so that `twin[name]` answers to what `resolve(m, text)` gives.
+
+    `twin.restricted(m.terms)` is `m` itself. Raises `Undefined` when the sample has no rows.
+    """
+    rows, layout = m.sample.rows.doubles(), m.layout
+    data = FloatData(
+        layout.labels,
+        layout.terms,
+        layout.intercept,
+        rows.matrix,
+        rows.weights,
+        rows.frequencies,
+        rows.numbers,
+    )
+    return FloatModel(data, m.robust)

@@ -1,0 +1,26 @@
+"""A second opinion in doubles. It answers to the exact engine's names, and shares no formula with it.
+
+A float walk of the exact engine's formulas would repeat each of their mistakes. So this engine never forms
+the normal equations: it takes Householder QR of the rows, and refits wherever the exact engine updates.
+"""
+
+from exactreg.floating import criteria, data, influence, regression, terms
+from exactreg.floating.influence import predict
+from exactreg.floating.model import STATISTICS, FloatModel
+from exactreg.floating.selection import Path, best_subsets, select
+from exactreg.floating.solve import FloatData
+
+__all__ = [
+    "STATISTICS",
+    "FloatData",
+    "FloatModel",
+    "Path",
+    "best_subsets",
+    "criteria",
+    "data",
+    "influence",
+    "predict",
+    "regression",
+    "select",
+    "terms",
+]

@@ -1,0 +1,74 @@
+"""The likelihood, from each row's normal density, and the criteria that follow from it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from exactreg.floating.data import n
+from exactreg.floating.influence import residuals
+from exactreg.floating.model import FloatModel, divisor, once, residual_length, statistic
+from exactreg.floating.regression import df_residual, dividing_sigma, k, sigma
+
+
+@statistic
+@once
+def log_likelihood(m: FloatModel) -> Any:
+    spread = residual_length(m.fit) / np.sqrt(n(m) * m.data.precision)
+    return m.data.copies @ (-((residuals(m) / spread) ** 2) / 2 - np.log(spread * np.sqrt(2 * np.pi)))
+
+
+def _penalised(m: FloatModel, price: Any, extra: int = 0) -> Any:
+    return price * (k(m) + extra) - 2 * log_likelihood(m)
+
+
+def _without_constants(m: FloatModel, price: Any) -> Any:
+    """Less the part of the likelihood that is the same for every model."""
+    return _penalised(m, price) - m.data.copies @ np.log(2 * np.pi * np.e / m.data.precision)
+
+
+@statistic
+def aic(m: FloatModel) -> Any:
+    return _without_constants(m, 2)
+
+
+@statistic
+def aicc(m: FloatModel) -> Any:
+    return _without_constants(m, 2 * n(m) / divisor(df_residual(m) - 1))
+
+
+@statistic
+def bic(m: FloatModel) -> Any:
+    return _without_constants(m, np.log(n(m)))
+
+
+@statistic
+def aic_r(m: FloatModel) -> Any:
+    return _penalised(m, 2, extra=1)
+
+
+@statistic
+def aic_stata(m: FloatModel) -> Any:
+    return _penalised(m, 2)
+
+
+@statistic
+def bic_r(m: FloatModel) -> Any:
+    return _penalised(m, np.log(n(m)), extra=1)
+
+
+@statistic
+def bic_stata(m: FloatModel) -> Any:
+    return _penalised(m, np.log(n(m)))
+
+
+@statistic
+def hqc(m: FloatModel) -> Any:
+    return _penalised(m, 2 * np.log(np.log(n(m))))
+
+
+@statistic
+def cp(m: FloatModel) -> Any:
+    ratio = (sigma(m) / dividing_sigma(m.restricted(m.data.terms))) ** 2
+    return k(m) + df_residual(m) * (ratio - 1)

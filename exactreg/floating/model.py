@@ -1,0 +1,120 @@
+"""One model in doubles, which answers to quantity names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import numpy as np
+
+from exactreg.errors import InputError, Undefined, quoted, suggestion
+from exactreg.floating.solve import Fit, FloatData
+from exactreg.names import INTERCEPT, Name, parse_name
+from exactreg.phrases import say
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+STATISTICS: dict[str, Callable[..., Any]] = {}
+
+
+def statistic(formula: F) -> F:
+    STATISTICS[formula.__name__.rstrip("_")] = formula
+    return formula
+
+
+def once(work: F) -> F:
+    """Remember a model's costly result."""
+
+    @wraps(work)
+    def remembered(m: FloatModel, *args: str) -> Any:
+        if (key := (work, args)) not in m.memory:
+            m.memory[key] = work(m, *args)
+        return m.memory[key]
+
+    return remembered  # type: ignore[return-value]
+
+
+def divisor(value: Any, noise: float = 0) -> Any:
+    if not value > noise:
+        raise Undefined(say("in doubles, a divisor is zero to within rounding"))
+    return value
+
+
+def residual_length(fit: Fit) -> Any:
+    """For use as a divisor."""
+    return divisor(fit.misfit, fit.noise)
+
+
+class FloatModel:
+    """`model["coef[x1]"]` is a float, or raises `Undefined`. Terms are spelled as the data's labels are.
+
+    >>> model = FloatModel(FloatData.from_xy([1, 2, 3], [2, 4, 7]))
+    >>> round(model["coef[x1]"], 12)
+    2.5
+    """
+
+    def __init__(
+        self, data: FloatData, robust: str | None = None, terms: Iterable[str] | None = None
+    ) -> None:
+        self.data, self.robust = data, robust
+        wanted = set(data.terms if terms is None else terms)
+        if unknown := wanted - set(data.terms):
+            raise InputError(f"{quoted(min(unknown))} is no term of the data.")
+        self.terms = tuple(term for term in data.terms if term in wanted)
+        self.response = data.labels[-1]
+        self.constant = (INTERCEPT,) * data.intercept
+        self.memory: dict[object, Any] = {}
+        self._family = {self.terms: self}
+
+    def restricted(self, terms: Iterable[str]) -> FloatModel:
+        """The model with just these terms, fitted afresh."""
+        other = FloatModel(self.data, self.robust, terms)
+        other._family = self._family
+        return self._family.setdefault(other.terms, other)
+
+    def __getitem__(self, name: str | Name) -> float:
+        stat, args, terms = parse_name(name) if isinstance(name, str) else name
+        if stat not in STATISTICS:
+            raise InputError(f"there is no quantity {quoted(stat)}.{suggestion(stat, STATISTICS)}")
+        with np.errstate(all="ignore"):
+            value = float(STATISTICS[stat](self if terms is None else self.restricted(terms), *args))
+        if not np.isfinite(value):
+            raise Undefined(say("it has no finite value in doubles"))
+        return value
+
+    def columns(self, terms: Iterable[str]) -> tuple[str, ...]:
+        """The constant, if the model has it, and the columns of these terms."""
+        return self.constant + tuple(column for term in terms for column in self.data.terms[term])
+
+    @cached_property
+    def fit(self) -> Fit:
+        with np.errstate(all="ignore"):
+            return self.data.regress(self.response, self.columns(self.terms))
+
+    @property
+    def slopes(self) -> tuple[str, ...]:
+        return self.fit.kept[len(self.constant) :]
+
+    @property
+    def aliased(self) -> tuple[str, ...]:
+        return tuple(column for column in self.columns(self.terms) if column not in self.fit.kept)
+
+    def place(self, x: str) -> int:
+        """Where a column's coefficient stands."""
+        if x in self.fit.kept:
+            return self.fit.kept.index(x)
+        if x in self.aliased:
+            raise Undefined(say("in doubles, {term} is aliased", term=x))
+        raise InputError(f"{quoted(x)} is no column of this model.")
+
+    def others(self, *left_out: str) -> tuple[str, ...]:
+        """The fitted columns but these."""
+        places = set(map(self.place, left_out))
+        return tuple(column for place, column in enumerate(self.fit.kept) if place not in places)
+
+    def gain(self, base: Sequence[str], added: Sequence[str]) -> tuple[Any, int]:
+        """The sum of squares that columns explain when fitted after others, and its degrees of freedom."""
+        fit = self.data.regress(self.response, [*base, *(x for x in added if x not in base)])
+        effects = fit.effects[[x not in base for x in fit.kept]]
+        return effects @ effects, len(effects)

@@ -1,0 +1,104 @@
+"""Variable selection by refitting every candidate model. Exact ties are decided by rounding here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import NamedTuple
+
+from exactreg.errors import InputError, Undefined, quoted
+from exactreg.floating.model import FloatModel
+from exactreg.names import Name
+
+
+class Path(NamedTuple):
+    steps: list[tuple[str, str]]
+    """("enter", term) or ("remove", term)."""
+    selected: tuple[str, ...]
+
+
+def select(
+    m: FloatModel,
+    method: str,
+    *,
+    enter: float = 0.05,
+    remove: float = 0.10,
+    criterion: str | None = None,
+    keep: Iterable[str] = (),
+) -> Path:
+    """Forward, backward or stepwise selection among the terms of `m`, by partial F or by a criterion."""
+    if method not in ("forward", "backward", "stepwise"):
+        raise InputError(f"method: {quoted(method)} is not one of forward, backward, stepwise.")
+    forced = set(keep)
+    current = m if method == "backward" else m.restricted(forced)
+    steps, seen = [], {current.terms}
+    while current.fit.misfit > current.fit.noise:
+        leaving = [term for term in current.terms if term not in forced and method != "forward"]
+        entering = [term for term in m.terms if term not in current.terms and method != "backward"]
+        if criterion:
+            term = _by_criterion(current, [t for t in m.terms if t in leaving + entering], criterion)
+        else:
+            term = _to_remove(current, leaving, remove) or _to_enter(current, entering, enter)
+        if term is None or _toggled(current, term).terms in seen:
+            break
+        steps.append(("remove" if term in current.terms else "enter", term))
+        current = _toggled(current, term)
+        seen.add(current.terms)
+    return Path(steps, current.terms)
+
+
+def _toggled(m: FloatModel, term: str) -> FloatModel:
+    return m.restricted({*m.terms} ^ {term})
+
+
+def _evidence(larger: FloatModel, smaller: FloatModel) -> tuple[float, float] | None:
+    """The p of the larger model against the smaller, then -F for when p underflows. Less is stronger."""
+    args = (str(Name("", (), smaller.terms))[1:],)
+    try:
+        return larger[Name("p_change", args)], -larger[Name("f_change", args)]
+    except Undefined:
+        is_perfect = larger.fit.misfit <= larger.fit.noise and larger["df_residual"] > 0
+        return (0.0, -float("inf")) if is_perfect else None
+
+
+def _to_enter(m: FloatModel, terms: list[str], level: float) -> str | None:
+    found = {term: evidence for term in terms if (evidence := _evidence(_toggled(m, term), m))}
+    best = min(found, key=found.__getitem__, default=None)
+    return best if best and found[best][0] <= level else None
+
+
+def _to_remove(m: FloatModel, terms: list[str], level: float) -> str | None:
+    found = {term: evidence for term in terms if (evidence := _evidence(m, _toggled(m, term)))}
+    worst = max(found, key=found.__getitem__, default=None)
+    return worst if worst and found[worst][0] > level else None
+
+
+def _score(m: FloatModel, criterion: str) -> float:
+    """Less is better."""
+    try:
+        return -m[criterion] if criterion == "r2_adjusted" else m[criterion]
+    except Undefined:
+        is_perfect = m.fit.misfit <= m.fit.noise and m["df_residual"] > 0
+        return float("-inf" if is_perfect else "inf")
+
+
+def _by_criterion(m: FloatModel, terms: list[str], criterion: str) -> str | None:
+    scores = {term: _score(other, criterion) for term in terms if (other := _toggled(m, term))["k"] != m["k"]}
+    best = min(scores, key=scores.__getitem__, default=None)
+    return best if best and scores[best] < _score(m, criterion) else None
+
+
+def best_subsets(m: FloatModel, best: int = 1, *, keep: Iterable[str] = ()) -> list[tuple[str, ...]]:
+    """The best models of each number of terms, by size and then by residual, from a fit of every subset."""
+    forced = set(keep)
+    free = [term for term in m.terms if term not in forced]
+    found = []
+    for size in range(len(free) + 1):
+        models = [FloatModel(m.data, terms=forced.union(chosen)) for chosen in combinations(free, size)]
+        models = [
+            model
+            for model in models
+            if all(set(m.data.terms[term]) - set(model.aliased) for term in model.terms if term in free)
+        ]
+        found += [model.terms for model in sorted(models, key=lambda model: model.fit.misfit)[:best]]
+    return found

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from exactreg.model.fitted import Model as Model
     from exactreg.model.fitted import fit as fit
     from exactreg.model.fitted import fit_xy as fit_xy
+    from exactreg.model.vocabulary import quantities as quantities
+    from exactreg.teaching.explanation import explain as explain
     from exactreg.values.value import Value as Value
 
 __version__ = "0.1.0"
@@ -21,8 +23,10 @@ _HOMES = {
     "Model": "model.fitted",
     "Undefined": "errors",
     "Value": "values.value",
+    "explain": "teaching.explanation",
     "fit": "model.fitted",
     "fit_xy": "model.fitted",
+    "quantities": "model.vocabulary",
 }
 __all__ = list(_HOMES)
 

@@ -45,7 +45,7 @@ def parse_terms(text: str) -> tuple[str, ...]:
     return tuple(term for term in split(text, "+") if term not in ("", "1", INTERCEPT))
 
 
-def split(text: str, separator: str) -> tuple[str, ...]:
+def split(text: str, separator: str, *, unquote: bool = True) -> tuple[str, ...]:
     """Split outside brackets and backticks, and unquote a part that is wholly in backticks."""
     parts, start, depth, in_backticks = [], 0, 0, False
     for position, character in enumerate(text):
@@ -57,7 +57,7 @@ def split(text: str, separator: str) -> tuple[str, ...]:
                 parts.append(text[start:position].strip())
                 start = position + 1
     parts.append(text[start:].strip())
-    return tuple(part[1:-1] if re.fullmatch("`[^`]*`", part) else part for part in parts)
+    return tuple(part[1:-1] if unquote and re.fullmatch("`[^`]*`", part) else part for part in parts)
 
 
 def _protected(label: str, separator: str) -> str:

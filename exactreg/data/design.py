@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, reduce
@@ -18,7 +19,7 @@ from exactreg.data.column import Labels
 from exactreg.data.formula import Formula, Term, Variable, term_label
 from exactreg.data.reading import PLAIN_NUMBER, Batch, Survey
 from exactreg.data.vector import LIMB_DIGITS, TooWide, Vector
-from exactreg.errors import InputError, quoted
+from exactreg.errors import InputError, listed, quoted
 from exactreg.names import INTERCEPT
 
 _CELLS_AT_ONCE = 1 << 22
@@ -107,6 +108,33 @@ class Design:
             if len(numeric) <= 1 and all(variable.column for variable in numeric):
                 noise[position] = survey[numeric[0].column or "", False].noise if numeric else 0.0
         return noise
+
+    def restricted(self, terms: Collection[str]) -> Design:
+        """The same columns, needing just the variables of these terms. The other terms' columns are ones."""
+        design = copy(self)
+        kept = tuple(term for term in self.formula.terms if term_label(term) in terms)
+        design.formula = self.formula._replace(terms=kept)
+        needed = set(design.formula.variables)
+        design.levels = {variable: levels for variable, levels in self.levels.items() if variable in needed}
+        design.columns = [parts if needed.issuperset(v for v, _ in parts) else () for parts in self.columns]
+        return design
+
+    def check_levels(self, batch: Batch) -> None:
+        """Rows other than those that the design was made from may hold a level that it lacks."""
+        for variable, levels in self.levels.items():
+            cells = batch.columns[variable.column or "", variable.as_factor]
+            if isinstance(cells, Labels):
+                unknown = np.flatnonzero(
+                    np.array([level not in levels for level in cells.levels])[cells.codes]
+                )
+                found = quoted(cells.levels[cells.codes[unknown[0]]]) if len(unknown) else ""
+            else:
+                unknown, found = np.arange(len(batch)), "a number"
+            if len(unknown):
+                cause = (
+                    f"{found} is not a level of {quoted(variable.label)}. The levels are: {listed(levels)}."
+                )
+                raise batch.refusal(unknown[0], cause)
 
     def slices(self, batch: Batch) -> Iterator[Batch]:
         """The batch in parts whose design fits in memory."""

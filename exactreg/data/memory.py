@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import date
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -185,7 +186,7 @@ def _as_text(cell: Any, place: str) -> str:
         if max(abs(int(numerator)), int(denominator)) >= 10**limits.CELL_DIGITS.most:
             raise limits.CELL_DIGITS.refusal(place, f"{Decimal(int(numerator)):.3e}")
         return f"{numerator}/{denominator}" if denominator != 1 else str(numerator)
-    if isinstance(cell, str | Decimal | float | np.floating):
+    if isinstance(cell, str | Decimal | float | np.floating | date):
         return str(cell)
     raise InputError(
         f"{place} holds {quoted(cell)}, of type {type(cell).__name__}. Convert it to a number or text."

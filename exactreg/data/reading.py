@@ -45,8 +45,12 @@ class Request:
             dict.fromkeys(keys + [(name, False) for name in (self.weights, self.frequencies) if name])
         )
 
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for name, _ in self.keys))
+
     def pieces(self, table: Table) -> Iterator[Piece]:
-        names = list(dict.fromkeys(name for name, _ in self.keys)) or list(table.names[:1])
+        names = self.columns or list(table.names[:1])
         return table.pieces(names, [name for name, as_factor in self.keys if as_factor])
 
 

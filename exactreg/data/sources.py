@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from exactreg.data.dask_frame import DaskFrame
 from exactreg.data.memory import from_object
 from exactreg.data.table import FileOptions, Shards, Table
 from exactreg.errors import InputError, quoted, suggestion
@@ -34,8 +35,6 @@ def open_table(data: Any, options: FileOptions) -> Table:
     if isinstance(data, Table):
         return data
     if type(data).__module__.startswith("dask"):
-        from exactreg.data.dask_frame import DaskFrame
-
         return DaskFrame(data)
     if not isinstance(data, str | os.PathLike):
         return from_object(data, options.decimal)
@@ -44,8 +43,8 @@ def open_table(data: Any, options: FileOptions) -> Table:
         return _open("standard input", sys.stdin.buffer.read(), "", options)
     paths = matching_files(name)
     if len(paths) == 1:
-        return _open_file(paths[0], options, _LARGEST_HELD)
-    return Shards(name, [partial(_open_file, path, options, 0) for path in paths])
+        return _open_file(paths[0], Path(paths[0]), options, _LARGEST_HELD)
+    return Shards(name, [partial(_open_file, path, Path(path).absolute(), options, 0) for path in paths])
 
 
 def matching_files(name: str) -> list[str]:
@@ -72,8 +71,7 @@ def matching_files(name: str) -> list[str]:
     return paths
 
 
-def _open_file(name: str, options: FileOptions, largest_held: int) -> Table:
-    path = Path(name)
+def _open_file(name: str, path: Path, options: FileOptions, largest_held: int) -> Table:
     try:
         is_held = not path.is_file() or path.stat().st_size <= largest_held
         return _open(name, path.read_bytes() if is_held else path.resolve(), path.suffix.lower(), options)

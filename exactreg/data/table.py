@@ -55,8 +55,8 @@ class Table:
         """The rows in order. Columns in `as_text` keep their spelling, where the source has one."""
         raise NotImplementedError
 
-    def shards(self) -> Sequence[Table]:
-        """The parts that a cluster's workers can read on their own."""
+    def shards(self) -> Sequence[Table | Callable[[], Table]]:
+        """The parts that a cluster's workers can open and read on their own."""
         return [self]
 
     @property
@@ -106,5 +106,5 @@ class Shards(Table):
             for load, share in opener().pieces(columns, as_text):
                 yield Piece(load, share / len(self.openers))
 
-    def shards(self) -> Sequence[Table]:
-        return [opener() for opener in self.openers]
+    def shards(self) -> Sequence[Callable[[], Table]]:
+        return self.openers

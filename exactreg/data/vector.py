@@ -24,6 +24,9 @@ BASE = float(1 << LIMB_BITS)
 LARGEST_LIMB = BASE / 2
 LIMB_DIGITS = LIMB_BITS * math.log10(2)
 
+_PRODUCTS_PER_SUM = 1024
+"""So many products of two limbs add up without rounding."""
+
 _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
@@ -75,6 +78,26 @@ class Vector:
         return Vector(_carried(limbs), scale)
 
     @staticmethod
+    def from_sums(limbs: Floats) -> Vector:
+        """From limbs that are whole but not within bounds. The highest two must be zero or small."""
+        return Vector(_carried(limbs))
+
+    @staticmethod
+    def dot(left: Sequence[Vector], right: Sequence[Vector]) -> Vector:
+        """Row by row, the sum of the products of the pairs, before scaling."""
+        width = max(a.width + b.width for a, b in zip(left, right, strict=True))
+        _check_width(width)
+        limbs, added = np.zeros((width + 1, max(len(left[0]), len(right[0])))), 0
+        for a, b in zip(left, right, strict=True):
+            short, long = sorted((a.limbs, b.limbs), key=len)
+            for k, limb in enumerate(short):
+                limbs[k : k + len(long)] += limb * long
+                added += 1
+                if added % _PRODUCTS_PER_SUM == 0:
+                    _carried(limbs)
+        return Vector.from_sums(limbs)
+
+    @staticmethod
     def constant(value: fmpq, size: int) -> Vector:
         sign = float(int(value > 0) - int(value < 0))
         return Vector(np.broadcast_to(sign, (1, size)), abs(value) or _ONE)
@@ -106,6 +129,11 @@ class Vector:
     def fractions(self) -> NDArray[np.object_]:
         return np.array([self.scale * whole for whole in self.integers()], dtype=object)
 
+    def cell(self, row: int) -> fmpq:
+        return self.scale * sum(
+            int(limb) << LIMB_BITS * k for k, limb in enumerate(self.limbs[:, row].tolist())
+        )
+
     def signs(self) -> Floats:
         """The highest limb that is not zero outweighs all below it."""
         signs: Floats = np.sign(self.limbs[-1])
@@ -121,16 +149,10 @@ class Vector:
         return Vector(-self.limbs, self.scale, self.error)
 
     def __mul__(self, other: Vector) -> Vector:
-        short, long = sorted((self.limbs, other.limbs), key=len)
-        _check_width(len(short) + len(long))
-        # The limit on width keeps each sum of products below 2^53.
-        limbs = np.zeros((len(short) + len(long) + 1, max(len(self), len(other))))
-        for k, limb in enumerate(short):
-            limbs[k : k + len(long)] += limb * long
         error = _ZERO
         if self.error or other.error:
             error = self.error * other.bound() + other.error * self.bound() + self.error * other.error
-        return Vector(_carried(limbs), self.scale * other.scale, error)
+        return Vector(Vector.dot([self], [other]).limbs, self.scale * other.scale, error)
 
     def __add__(self, other: Vector) -> Vector:
         scale = self.scale.gcd(other.scale)

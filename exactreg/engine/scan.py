@@ -132,14 +132,14 @@ class Runner(Protocol):
     def __call__(self, table: Table, request: Request, known: Survey, bits: int) -> Sums: ...
 
 
-def run_here(table: Table, request: Request, known: Survey, bits: int) -> Sums:
+def run_here(table: Table, request: Request, known: Survey, bits: int, *, threads: bool = True) -> Sums:
     total, done, tell = Sums(known), 0.0, progress.get()
 
     def measure(piece: Piece) -> tuple[Sums, float]:
         return _measure(piece, request, total.survey, bits, survey_only=not total.is_settled), piece.share
 
     # A pass at higher precision is called with FLINT's lock held, so it stays on this thread.
-    run = _on_all_cores if bits == FIRST_PRECISION else map
+    run = _on_all_cores if threads and bits == FIRST_PRECISION else map
     for sums, share in run(measure, request.pieces(table)):
         total, done = total + sums, done + share
         if tell:

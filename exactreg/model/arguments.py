@@ -56,10 +56,11 @@ def _arguments(m: Sheet, quantity: Quantity[...], typed: tuple[str, ...]) -> tup
 
 
 def _argument(m: Sheet, kind: str, text: str) -> str:
-    if kind == "Probability":
-        if not 0 < parse_number(text, "level") < 1:
+    if kind in ("Probability", "Proportion"):
+        value = parse_number(text, "level")
+        if not (0 < value < 1 or (kind == "Proportion" and 0 <= value <= 1)):
             raise InputError(f"{quoted(text)} is not between 0 and 1. Write a level like 0.05.")
-        return re.sub(r"^0?(\.[0-9]*?)0*$", r"0\1", text)
+        return re.sub(r"^0?(\.[0-9]+?)0*$", r"0\1", text)
     if kind in ("Row", "Count"):
         if not re.fullmatch("0*[1-9][0-9]{0,30}", text):
             raise InputError(f"{quoted(text)} is not a whole number from 1 up.")
@@ -69,7 +70,7 @@ def _argument(m: Sheet, kind: str, text: str) -> str:
         terms = m.restricted(_find(term, m.terms, "term of this model") for term in parse_terms(text)).terms
         return str(Name("", (), terms)).removeprefix("@")
     if kind == "Hypothesis":
-        from exactreg.model.hypotheses import canonical_hypothesis
+        from exactreg.model.quantities.hypotheses import canonical_hypothesis
 
         return canonical_hypothesis(m, text)
     if kind == "Variable":

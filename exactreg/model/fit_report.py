@@ -24,7 +24,34 @@ if TYPE_CHECKING:
 _MOST_PAIRED = 25
 """With more columns than this, quantities of pairs are listed on request alone."""
 
-_OF_MODEL = ["n", "ss_total", "ss_regression", "ss_residual", "df_total", "df_regression", "df_residual", "ms_regression", "ms_residual", "sigma", "f", "p_f", "r2", "r2_adjusted", "r_multiple", "path_residual", "ss_partial_sum", "log_likelihood", "cp", "aic", "aic_r", "aic_stata", "aicc", "bic", "bic_r", "bic_stata"]
+_OF_MODEL = [
+    "n",
+    "ss_total",
+    "ss_regression",
+    "ss_residual",
+    "df_total",
+    "df_regression",
+    "df_residual",
+    "ms_regression",
+    "ms_residual",
+    "sigma",
+    "f",
+    "p_f",
+    "r2",
+    "r2_adjusted",
+    "r_multiple",
+    "path_residual",
+    "ss_partial_sum",
+    "log_likelihood",
+    "cp",
+    "aic",
+    "aic_r",
+    "aic_stata",
+    "aicc",
+    "bic",
+    "bic_r",
+    "bic_stata",
+]
 _OF_TEST = ["df_test", "ss_test", "f_test", "p_test"]
 _OF_CHANGE = ["df_change", "ss_change", "r2_change", "f_change", "p_change"]
 
@@ -80,7 +107,7 @@ class FitReport(Result):
                 ("r_partial p_partial", list(combinations(columns, 2))),
                 ("path_indirect", list(permutations(columns, 2))),
             ]
-        if any(table.is_diagnostics for table in self.rows):
+        if any(table.key == "diagnostics" for table in self.rows):
             groups.append(("press durbin_watson", [()]))
         return (Name(stat, tuple(args)) for stats, each in groups for stat in stats.split() for args in each)
 

@@ -18,4 +18,6 @@ Hypothesis: TypeAlias = str
 """Linear equations in the coefficients, such as `x1 = x3; x2 = 0`."""
 Row: TypeAlias = str
 Probability: TypeAlias = str
+Proportion: TypeAlias = str
+"""From 0 to 1, both included."""
 Count: TypeAlias = str

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from exactreg.data.bundled import bundled_case
+from exactreg.data.dask_frame import DaskFrame
 from exactreg.data.design import Design, Layout
 from exactreg.data.float_cells import Meaning
 from exactreg.data.formula import Formula, column_variable, parse_formula
@@ -157,7 +158,7 @@ def _check_options(options: DataOptions) -> None:
 
 
 def _runner(table: Table, scheduler: str | None) -> Runner:
-    if scheduler is None and not hasattr(table, "partitions"):
+    if scheduler is None and not isinstance(table, DaskFrame):
         return run_here
     from exactreg.engine.cluster import OnCluster
 

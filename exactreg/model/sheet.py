@@ -8,7 +8,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Concatenate, Generic, Literal, ParamSpec, TypeAlias
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, Literal, ParamSpec, TypeAlias
 
 from flint import fmpq
 
@@ -22,6 +22,9 @@ from exactreg.names import INTERCEPT, Name
 from exactreg.phrases import Phrase, say
 from exactreg.values.expression import Entry, Expr, Named, Symbol, Unknown, rational
 from exactreg.values.rounding import compare, is_zero, to_digits, to_text
+
+if TYPE_CHECKING:
+    from exactreg.engine.rows import RowStore
 
 P = ParamSpec("P")
 
@@ -105,10 +108,17 @@ class Sheet:
         self._origin = origin
         self._family: dict[tuple[str, ...], Sheet] = origin._family if origin else {}
         self._family[self.terms] = self
+        self.scratch: dict[str, Any] = {}
+        """Passes over the rows that several quantities share."""
         self._known: dict[tuple[str, tuple[str, ...]], Named | Phrase] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return _rebuilt, (self.sample, self.robust, self.terms)
+
+    @property
+    def rows(self) -> RowStore:
+        """The rows that quantities such as `fitted[3]` speak of."""
+        return self.sample.rows
 
     @property
     def model_formula(self) -> str:

@@ -100,14 +100,14 @@ class Tabulator:
     def listing(self, values: Mapping[str, Value]) -> Table:
         rows: list[list[Inline]] = []
         for name, value in values.items():
-            exact = [value.exact or "" if not value.undefined else ""] if self.style.exact else []
-            text = (
-                say("undefined, because {reason}", reason=value.reason)
-                if value.reason
-                else self.style.text(value)
-            )
-            rows.append([name, text, *exact])
-        return Table([], rows, "lll"[: 2 + self.style.exact])
+            if value.reason:
+                reason = say("undefined, because {reason}", reason=value.reason)
+                rows.append([name, UNDEFINED, reason] if self.style.exact else [name, reason])
+            else:
+                rows.append(
+                    [name, self.style.text(value), *([value.exact or ""] if self.style.exact else [])]
+                )
+        return Table([], rows, "lll" if self.style.exact else "ll")
 
     def equation(self) -> Equation:
         terms = [(self.cell("coef", x), "" if x == INTERCEPT else x) for x in self.m.coefficients]

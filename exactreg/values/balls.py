@@ -137,6 +137,23 @@ class Balls:
         below, above = self.high + (self.low - slack), self.high + (self.low + slack)
         return np.where((below == above) & np.isfinite(below), below, np.nan)
 
+    def significant(self, digits: int) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
+        """Mantissas and exponents of ten for up to 18 digits, and the rows in which they are certain."""
+        usable = (np.abs(self.high) > 1e-200) & (np.abs(self.high) < 1e200)
+        exponents = np.floor(np.log10(np.where(usable, np.abs(self.high), 1))).astype(np.int64) - (digits - 1)
+        distinct, which = np.unique(exponents, return_inverse=True)
+        powers = [Balls.around(Fraction(10) ** -int(exponent)) for exponent in distinct]
+        scaled = self * Balls(*np.array([(x.high, x.low, x.radius) for x in powers]).T[:, which])
+        whole = np.rint(np.where(usable, scaled.high, 0))
+        rest = np.where(usable, (scaled.high - whole) + scaled.low, 0)
+        mantissas = whole.astype(np.int64) + np.rint(rest).astype(np.int64)
+        certain = usable & (np.abs(rest - np.rint(rest)) + scaled.radius < 0.5 - 1e-9)
+        return (
+            mantissas,
+            exponents,
+            certain & (np.abs(mantissas) > 10 ** (digits - 1)) & (np.abs(mantissas) < 10**digits),
+        )
+
 
 @cache
 def _exp_table() -> tuple[Balls, NDArray[np.float64]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from exactreg.errors import Undefined
 from exactreg.model.quantities.data import n
 from exactreg.model.quantities.regression import imperfect, k, ms_residual, ss_residual
+from exactreg.model.row_sums import sum_of_log_weights
 from exactreg.model.sheet import Sheet, positive, quantity
 from exactreg.phrases import say
 from exactreg.values.expression import PI, Expr, log
@@ -48,7 +49,7 @@ def bic(m: Sheet) -> Expr:
 def log_likelihood(m: Sheet) -> Expr:
     """The normal log-likelihood at its maximum."""
     unweighted = -(_misfit(m) + n(m) * (log(2 * PI) + 1)) / 2
-    return unweighted + m.sample.rows.log_weights() / 2 if m.sample.weights else unweighted
+    return unweighted + sum_of_log_weights(m.full) / 2 if m.sample.weights else unweighted
 
 
 @quantity("criteria")

@@ -164,7 +164,7 @@ def sigma_from_q(m: Sheet) -> Expr:
 def f(m: Sheet) -> Expr:
     """The F statistic of the regression; with robust errors, Wald's."""
     if m.robust and m.slopes:
-        from exactreg.model.hypotheses import wald_for_zero
+        from exactreg.model.quantities.hypotheses import wald_for_zero
 
         return wald_for_zero(m, m.slopes)
     return ms_regression(m) / imperfect(m, ms_residual(m))

@@ -134,7 +134,7 @@ def ms_partial(m: Sheet, x: Effect) -> Expr:
 def f_partial(m: Sheet, x: Effect) -> Expr:
     """The partial F of a term; with robust errors, Wald's."""
     if m.robust:
-        from exactreg.model.hypotheses import wald_for_zero
+        from exactreg.model.quantities.hypotheses import wald_for_zero
 
         df(m, x)
         return wald_for_zero(m, m.columns_of(x))
@@ -237,7 +237,7 @@ def f_change(m: Sheet, smaller: Terms) -> Expr:
     """The F of this model against a smaller one; with robust errors, Wald's."""
     added = df_change(m, smaller)
     if m.robust:
-        from exactreg.model.hypotheses import wald_for_zero
+        from exactreg.model.quantities.hypotheses import wald_for_zero
 
         return wald_for_zero(m, [x for x in m.slopes if x not in _smaller(m, smaller).slopes])
     return ss_change(m, smaller) / added / imperfect(m, ms_residual(m))

@@ -1,0 +1,225 @@
+"""Each row's fit and influence, and the statistics that sum over rows."""
+
+from __future__ import annotations
+
+from exactreg.model import row_sums
+from exactreg.model.kinds import Coefficient, Probability, Proportion, Row
+from exactreg.model.quantities.data import n
+from exactreg.model.quantities.regression import (
+    c,
+    coef,
+    df_residual,
+    imperfect,
+    k,
+    ms_residual,
+    residual_df,
+    sigma,
+    ss_residual,
+    varying_response,
+)
+from exactreg.model.quantities.tables import probability
+from exactreg.model.quantities.terms import cov, t_multiplier
+from exactreg.model.sheet import Sheet, nonzero, positive, quantity
+from exactreg.phrases import say
+from exactreg.values.expression import Entry, Expr, Number, sqrt, total
+from exactreg.values.rounding import is_zero
+
+
+def _cells(m: Sheet, row: Row) -> dict[str, Expr]:
+    block = m.rows.row(int(row))
+    return {x: Entry(block, 0, m.layout.index[x]) for x in (*m.coefficients, m.response)}
+
+
+@quantity("row")
+def observed(m: Sheet, row: Row) -> Expr:
+    """The response in a row."""
+    return _cells(m, row)[m.response]
+
+
+@quantity("row")
+def weight(m: Sheet, row: Row) -> Expr:
+    """A row's precision weight; 1 without weights."""
+    return m.rows.weight(m.rows.row(int(row)))
+
+
+@quantity("row")
+def fitted(m: Sheet, row: Row) -> Expr:
+    """The fitted value."""
+    cells = _cells(m, row)
+    return total(coef(m, x) * cells[x] for x in m.coefficients)
+
+
+@quantity("row")
+def residual(m: Sheet, row: Row) -> Expr:
+    """The observed value less the fitted one."""
+    return observed(m, row) - fitted(m, row)
+
+
+@quantity("row")
+def weighted_residual(m: Sheet, row: Row) -> Expr:
+    """The residual times the root of the row's weight."""
+    return residual(m, row) * sqrt(weight(m, row)) if m.sample.weights else residual(m, row)
+
+
+def _pull(m: Sheet, cells: dict[str, Expr], x: Coefficient) -> Expr:
+    return total(c(m, x, z) * cells[z] for z in m.coefficients)
+
+
+@quantity("row")
+def c_row(m: Sheet, row: Row) -> Expr:
+    """x'Cx for a row's predictors x: the variance of its fitted value, in units of the error variance."""
+    cells = _cells(m, row)
+    return total(cells[x] * _pull(m, cells, x) for x in m.coefficients)
+
+
+@quantity("row")
+def leverage(m: Sheet, row: Row) -> Expr:
+    """The diagonal of the hat matrix. With frequencies, that of one of the row's observations."""
+    return weight(m, row) * c_row(m, row) if m.sample.weights else c_row(m, row)
+
+
+def slack(m: Sheet, row: Row) -> Expr:
+    return nonzero(1 - leverage(m, row), say("row {row} has leverage 1", row=row))
+
+
+@quantity("row")
+def deleted_residual(m: Sheet, row: Row) -> Expr:
+    """The residual from the fit without this row."""
+    return residual(m, row) / slack(m, row)
+
+
+@quantity("row")
+def sigma_deleted(m: Sheet, row: Row) -> Expr:
+    """The standard error of estimate of the fit without this row."""
+    left = positive(df_residual(m) - 1, say("without the row, no residual degrees of freedom are left"))
+    return sqrt((ss_residual(m) - weighted_residual(m, row) ** 2 / slack(m, row)) / left)
+
+
+def _scale_without(m: Sheet, row: Row) -> Expr:
+    imperfect(m, ss_residual(m))
+    return nonzero(sigma_deleted(m, row), say("without row {row}, the fit is perfect", row=row))
+
+
+@quantity("row")
+def standardized(m: Sheet, row: Row) -> Expr:
+    """The residual over its standard error, as R's `rstandard`."""
+    return weighted_residual(m, row) / (imperfect(m, sigma(m)) * sqrt(slack(m, row)))
+
+
+@quantity("row")
+def studentized(m: Sheet, row: Row) -> Expr:
+    """The same with the error estimated without this row, as R's `rstudent`."""
+    return weighted_residual(m, row) / (_scale_without(m, row) * sqrt(slack(m, row)))
+
+
+@quantity("row")
+def cooks_d(m: Sheet, row: Row) -> Expr:
+    """Cook's distance."""
+    size = nonzero(k(m), say("the model has no predictors"))
+    return standardized(m, row) ** 2 * leverage(m, row) / (size * slack(m, row))
+
+
+@quantity("row")
+def dffits(m: Sheet, row: Row) -> Expr:
+    """How far the row moves its own fitted value, in standard errors."""
+    return studentized(m, row) * sqrt(leverage(m, row) / slack(m, row))
+
+
+@quantity("row")
+def dfbetas(m: Sheet, row: Row, x: Coefficient) -> Expr:
+    """How far the row moves a coefficient, in standard errors."""
+    shift = _pull(m, _cells(m, row), x) * weight(m, row) * deleted_residual(m, row)
+    return shift / (_scale_without(m, row) * sqrt(c(m, x, x)))
+
+
+@quantity("row")
+def var_fit(m: Sheet, row: Row) -> Expr:
+    """The estimated variance of the fitted value; robust if the model was fitted so."""
+    if not m.robust:
+        return c_row(m, row) * ms_residual(m)
+    cells = _cells(m, row)
+    return total(cells[x] * cells[z] * cov(m, x, z) for x in m.coefficients for z in m.coefficients)
+
+
+@quantity("row")
+def se_fit(m: Sheet, row: Row) -> Expr:
+    """The standard error of the fitted value."""
+    return sqrt(var_fit(m, row))
+
+
+@quantity("row")
+def se_prediction(m: Sheet, row: Row) -> Expr:
+    """The standard error of a new observation with this row's predictors and weight."""
+    return sqrt(var_fit(m, row) + ms_residual(m) / weight(m, row))
+
+
+@quantity("row")
+def fit_low(m: Sheet, row: Row, level: Probability = "0.95") -> Expr:
+    """The lower confidence limit of the mean response."""
+    return fitted(m, row) - t_multiplier(m, level) * se_fit(m, row)
+
+
+@quantity("row")
+def fit_high(m: Sheet, row: Row, level: Probability = "0.95") -> Expr:
+    """The upper confidence limit of the mean response."""
+    return fitted(m, row) + t_multiplier(m, level) * se_fit(m, row)
+
+
+@quantity("row")
+def prediction_low(m: Sheet, row: Row, level: Probability = "0.95") -> Expr:
+    """The lower prediction limit of a new observation."""
+    return fitted(m, row) - t_multiplier(m, level) * se_prediction(m, row)
+
+
+@quantity("row")
+def prediction_high(m: Sheet, row: Row, level: Probability = "0.95") -> Expr:
+    """The upper prediction limit of a new observation."""
+    return fitted(m, row) + t_multiplier(m, level) * se_prediction(m, row)
+
+
+def _no_leverage_one(m: Sheet) -> None:
+    for row in row_sums.high_leverage_rows(m):
+        slack(m, row)
+
+
+def _unless_perfect(m: Sheet, over_rows: Expr) -> Expr:
+    """Zero residuals need no pass over the rows to prove that their sum is zero."""
+    return Number(0) if is_zero(m.entry(m.response, m.response)) else over_rows
+
+
+@quantity("model")
+def press(m: Sheet) -> Expr:
+    """The sum of the squared deleted residuals."""
+    _no_leverage_one(m)
+    return _unless_perfect(m, row_sums.sum_of_deleted_squares(m))
+
+
+@quantity("model")
+def r2_predicted(m: Sheet) -> Expr:
+    """1 - PRESS over the total sum of squares, as Minitab prints it."""
+    return 1 - press(m) / varying_response(m)
+
+
+@quantity("model")
+def durbin_watson(m: Sheet) -> Expr:
+    """The Durbin-Watson statistic of the weighted residuals, in the order of the rows used."""
+    return row_sums.sum_of_squared_steps(m) / imperfect(m, ss_residual(m))
+
+
+@quantity("model")
+def residual_quantile(m: Sheet, part: Proportion) -> Expr:
+    """A quantile of the weighted residuals, by R's default rule: 0 is the least, 0.5 the median."""
+    position = probability(part).value * (m.sample.n - 1)
+    rank = int(position.floor())
+    below, above = (row_sums.ordered_residual(m, min(rank + step, m.sample.n - 1)) for step in (0, 1))
+    return _unless_perfect(m, below + Number(position - rank) * (above - below) if position > rank else below)
+
+
+def robust_covariance(m: Sheet, x: Coefficient, z: Coefficient) -> Expr:
+    """An entry of the sandwich C (sum of w² e² x x' / (1 - h)^power) C."""
+    residual_df(m)
+    power = {"hc2": 1, "hc3": 2}.get(m.robust or "", 0)
+    if power:
+        _no_leverage_one(m)
+    entry = _unless_perfect(m, row_sums.sandwich(m, power, m.estimated(x), m.estimated(z)))
+    return entry * n(m) / df_residual(m) if m.robust == "hc1" else entry

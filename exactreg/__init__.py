@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from exactreg.model.fitted import fit_xy as fit_xy
     from exactreg.model.vocabulary import quantities as quantities
     from exactreg.teaching.explanation import explain as explain
+    from exactreg.teaching.proofs import derive as derive
     from exactreg.values.value import Value as Value
 
 __version__ = "0.1.0"
@@ -23,6 +24,7 @@ _HOMES = {
     "Model": "model.fitted",
     "Undefined": "errors",
     "Value": "values.value",
+    "derive": "teaching.proofs",
     "explain": "teaching.explanation",
     "fit": "model.fitted",
     "fit_xy": "model.fitted",

@@ -145,6 +145,11 @@ class FitReport(Result):
             blocks += show.details()
         for table in self.rows:
             blocks += table.blocks(show)
+        if style.pictures:
+            from exactreg.model.pictures import fit_pictures, path_diagram
+
+            if pictures := [*fit_pictures(m), *path_diagram(m)]:
+                blocks += [Heading(say("Pictures")), *pictures]
         if style.exact:
             blocks += [Heading(say("Exact values")), self._fractions()]
         blocks.append(Notes([*notes(m), *show.reasons()]))

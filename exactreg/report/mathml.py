@@ -52,7 +52,8 @@ def mathml(math: Math) -> str:
             return f"<msqrt>{mathml(of)}</msqrt>"
         case Script(base, below, above):
             tag = "m" + "sub" * (below is not None) + "sup" * (above is not None)
-            return f"<{tag}>{''.join(mathml(x) for x in (base, below, above) if x is not None)}</{tag}>"
+            scripts = "".join(mathml(x) for x in (below, above) if x is not None)
+            return f"<{tag}>{mathml(base)}{scripts.replace('<mo>', f'<mo {_TIGHT}>')}</{tag}>"
         case Accent(base, mark):
             return f'<mover accent="true">{mathml(base)}<mo stretchy="false">{_MARKS[mark]}</mo></mover>'
         case Fenced(inner, fences):

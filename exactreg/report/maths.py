@@ -139,7 +139,9 @@ def _on_one_line(math: Math) -> str:
             slash = "/" if all(isinstance(x, Numeral) and x.text.isdigit() for x in (above, below)) else " / "
             return _grouped(above, SUMS) + slash + _grouped(below, SUMS | PRODUCTS)
         case Root(of):
-            return "√" + (f"({of})" if isinstance(of, Row | Ratio) or signs_in(of) else str(of))
+            return "√" + (
+                f"({of})" if isinstance(of, Row | Ratio) or signs_in(of) or str(of).endswith("²") else str(of)
+            )
         case Script(base, below, above):
             return f"{base}{_lowered(str(base), below)}{_raised(above)}"
         case Accent(base, mark):

@@ -103,7 +103,10 @@ class _Writer:
 
     def working(self, working: Working, indent: str) -> Iterator[str]:
         lefts = [self.inline(line.left) for line in working.lines]
-        margin = max((size for size in map(width, lefts) if size <= _WIDEST_LEFT), default=0)
+        widest = max(
+            _WIDEST_LEFT, WIDTH - len(indent) - max(_extent(row(*x.sides[0])) for x in working.lines)
+        )
+        margin = max((size for size in map(width, lefts) if size <= widest), default=0)
         for line, left in zip(working.lines, lefts, strict=True):
             lead, drawn = indent + _padded(left, margin, "r"), []
             if width(left) > margin and _extent(row(*line.sides[0])) + width(lead) > WIDTH:

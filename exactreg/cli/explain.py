@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from exactreg.cli.common import Output, data_options, output_options, progress_bar
+
+
+@click.command("explain")
+@click.argument("data")
+@click.argument("formula", required=False)
+@click.option("--drop", multiple=True, metavar="TERM", help="Then take this term out, and test again.")
+@click.option("--get", multiple=True, metavar="NAME", help="Work out just this quantity, from the sums up.")
+@click.option("--carry", type=int, metavar="N", help="Round each stage to N places, and show the drift.")
+@click.option(
+    "--method",
+    type=click.Choice(["forward", "backward", "stepwise", "subsets"]),
+    help="Walk through a selection.",
+)
+@click.option("--enter", metavar="P", help="The level for a term to enter, as in select.")
+@click.option("--remove", metavar="P", help="The level for a term to leave, as in select.")
+@click.option("--criterion", metavar="NAME", help="Select by aic, aicc, bic, cp or r2_adjusted.")
+@click.option("--keep", multiple=True, metavar="TERM", help="Keep this term throughout the selection.")
+@data_options
+@output_options
+def command(data: str, formula: str | None, **options: Any) -> None:
+    """Work a regression out step by step, as a textbook does.
+
+    DATA and FORMULA are as for fit. Try: exactreg explain wheat --drop x2 -o wheat.html
+    """
+    from exactreg.teaching.explanation import explain
+
+    output = Output(options, [data])
+    with progress_bar():
+        text = output.render(explain(data, formula, **options))
+    output.write(text)

@@ -6,11 +6,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from exactreg.audit.catalogue import cases as cases
+    from exactreg.audit.catalogue import new_case as new_case
+    from exactreg.audit.checking import check as check
     from exactreg.errors import InputError as InputError
     from exactreg.errors import Undefined as Undefined
     from exactreg.model.fitted import Model as Model
     from exactreg.model.fitted import fit as fit
     from exactreg.model.fitted import fit_xy as fit_xy
+    from exactreg.model.selection import select as select
     from exactreg.model.vocabulary import quantities as quantities
     from exactreg.teaching.explanation import explain as explain
     from exactreg.teaching.proofs import derive as derive
@@ -24,11 +28,15 @@ _HOMES = {
     "Model": "model.fitted",
     "Undefined": "errors",
     "Value": "values.value",
+    "cases": "audit.catalogue",
+    "check": "audit.checking",
     "derive": "teaching.proofs",
     "explain": "teaching.explanation",
     "fit": "model.fitted",
     "fit_xy": "model.fitted",
+    "new_case": "audit.catalogue",
     "quantities": "model.vocabulary",
+    "select": "model.selection",
 }
 __all__ = list(_HOMES)
 

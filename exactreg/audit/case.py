@@ -11,6 +11,16 @@ from exactreg.model.sample import DataOptions
 from exactreg.model.sheet import Robust
 from exactreg.report.document import Inline
 
+ROUNDED = {
+    "sums": ("ss", "sp", "sum_product"),
+    "correlations": ("r",),
+    "inverse": ("c",),
+    "means": ("mean",),
+    "standard_errors": ("se",),
+    "critical_t": ("t_multiplier",),
+}
+"""What an author may round without printing it, and the statistics that this takes in."""
+
 
 class Figure(NamedTuple):
     name: str

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
 
 from exactreg import limits
-from exactreg.audit.case import Case, Figure, PrintedPath, Section, Unread
+from exactreg.audit.case import ROUNDED, Case, Figure, PrintedPath, Section, Unread
 from exactreg.audit.printed import parse_printed
 from exactreg.data.bundled import bundled_case
 from exactreg.data.grammar import parse_number
@@ -22,8 +22,6 @@ from exactreg.model.sheet import Robust
 T = TypeVar("T")
 
 SCHEMA = 1
-ROUNDED = ("sums", "correlations", "means", "inverse")
-"""What `[route]` may say that the author rounded."""
 _OPTIONS = ("weights", "frequencies", "sheet", "encoding", "decimal", "floats")
 _CASE_KEYS = ("schema", "title", "source", "data", "formula", *_OPTIONS, "route", "section", "selection")
 _SECTION_KEYS = ("where", "model", "formula", "robust", "stars", "starred", "printed", "errata", "unchecked")
@@ -41,8 +39,10 @@ class _Table:
         for key in content:
             if keys is not None and key not in keys:
                 raise InputError(
-                    f"{place}: there is no key {quoted(key)}.{suggestion(key, keys)} The keys are: {listed(keys)}."
-                    + " Figures go under [section.printed]." * ("printed" in keys or "section" in keys)
+                    f"{place}: there is no key {quoted(key)}.{suggestion(key, keys)} "
+                    f"The keys are: {listed(keys)}."
+                    + " Figures go under [section.printed]."
+                    * ("printed" in keys or "section" in keys)
                 )
 
     def get(self, key: str, kind: type[T]) -> T | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
+from exactreg.audit.printed import Printed
 from exactreg.report.document import Inline
 from exactreg.values.value import Value
 
@@ -25,3 +26,11 @@ class Finding(NamedTuple):
     """The true value, where it is known."""
     erratum: str | None = None
     """What the case says of this figure, if it lists it as a known error."""
+    model: str = ""
+    """The model that the name speaks of, as `@x1+x3`, where the name leaves that to its section."""
+    figure: Printed | None = None
+    """The figure as a number, where it is one."""
+
+    @property
+    def label(self) -> str:
+        return self.name + self.model

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactreg import limits
-from exactreg.data.grammar import MINUS, SPACERS
+from exactreg.data.grammar import INFINITY, MINUS, SPACERS
 from exactreg.errors import InputError, quoted
 
 _STARS = re.compile(r"(.*?)\s*([*∗＊]+|[†‡+]|(?<=\s)\.)?", re.DOTALL)
@@ -35,6 +35,8 @@ def _figure(point: str, comma: str) -> re.Pattern[str]:
     )
 
 
+_MACHINE_EPSILON = (Decimal("2e-16"), Decimal("2.2e-16"), Decimal("2.22e-16"))
+_OVERFLOW = Decimal("1e308")
 _FIGURES = {".": _figure(r"\.", ","), ",": _figure(",", r"\.")}
 
 
@@ -63,7 +65,15 @@ class Printed(NamedTuple):
         value = Fraction(self.value)
         if self.relation == "=":
             return value - self.unit / 2, value + self.unit / 2
-        return (None, value) if self.relation == "<" else (value, None)
+        if self.relation == ">":
+            return value, None
+        # R's "<2e-16" stands for 2^-52.
+        return None, Fraction(1, 2**52) if self.value in _MACHINE_EPSILON else value
+
+    @property
+    def is_infinite(self) -> bool:
+        """`Inf` is read as a bound: beyond the largest double."""
+        return self.relation != "=" and self.value.copy_abs() == _OVERFLOW
 
     def __str__(self) -> str:
         return self.text + " " * (self.stars == ".") + self.stars
@@ -81,6 +91,10 @@ def read_printed(text: str, mark: str = ".", place: str = "figure") -> Printed |
         own, inner = _without_stars(own[1:-1].strip())
         stars = stars or inner
     plain = re.sub(MINUS, "-", re.sub("10(?=[⁻⁺⁰¹²³⁴-⁹])", "10^", own).translate(_SUPERSCRIPTS))
+    if re.match(INFINITY, plain):
+        return (
+            Printed(own, -_OVERFLOW, "<", stars) if plain[0] == "-" else Printed(own, _OVERFLOW, ">", stars)
+        )
     match = _FIGURES[mark].fullmatch(plain) or _FIGURES["," if mark == "." else "."].fullmatch(plain)
     if not match:
         return None

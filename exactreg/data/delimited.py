@@ -26,9 +26,8 @@ from exactreg.data.table import Chunk, FileOptions, Piece, Table, clean_name
 from exactreg.errors import InputError, quoted
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HEAD_BYTES = 1 << 16
-_BLOCK = 1 << 22
 _GZIP = b"\x1f\x8b"
 
 
@@ -36,6 +35,11 @@ class _Row(NamedTuple):
     first_line: int
     last_line: int
     cells: list[str]
+
+
+def block_size(columns: int) -> int:
+    """Characters at a time: a wide file needs more for a useful number of rows."""
+    return max(1 << 21, min(columns << 16, 1 << 25))
 
 
 def _single_spaced(text: str) -> str:
@@ -132,7 +136,7 @@ class Delimited(Table):
         # Cut at a line's end, so that no character is split. In UTF-16 that end takes two bytes.
         end = head.rfind(b"\n") + 1 if len(head) == _HEAD_BYTES else 0
         match = from_bytes(
-            head[: end + head.startswith(b"\xff\xfe")] if end else head, cp_isolation=_ENCODINGS
+            head[: end + head.startswith(b"\xff\xfe")] if end else head, cp_isolation=ENCODINGS
         ).best()
         if match is None:
             raise InputError(f"{self.label} is not text in a known encoding. If it is text, set --encoding.")
@@ -162,7 +166,7 @@ class Delimited(Table):
             for _ in range(self.header_lines):
                 self._line(stream)
             position = 0
-            while block := stream.read(max(_BLOCK, min(len(self.names) << 16, 8 * _BLOCK))):
+            while block := stream.read(block_size(len(self.names))):
                 lines = [block, self._line(stream)]
                 # An odd number of quotes means that a cell goes on, or else that one quote is a stray.
                 quotes = sum(line.count('"') for line in lines if '"' in line)

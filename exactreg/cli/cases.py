@@ -1,0 +1,36 @@
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from exactreg.cli.common import Output, data_options, output_options
+from exactreg.errors import InputError
+
+
+@click.command("cases")
+@click.argument("formula", required=False)
+@click.option("--new", "data", metavar="DATA", help="Write the skeleton of a case for this data and FORMULA.")
+@data_options
+@output_options
+def command(formula: str | None, data: str | None, **options: Any) -> None:
+    """List the bundled cases, or start one of your own.
+
+    \b
+      exactreg cases --new data.csv 'y ~ x1 + x2' -o case.toml
+    """
+    from exactreg.audit.catalogue import cases, new_case
+
+    output = Output(options, [data])
+    if data is None:
+        if formula:
+            raise InputError(
+                "`exactreg cases` lists every case. Use `exactreg check NAME`, or --new DATA FORMULA."
+            )
+        output.write(output.render(cases()))
+    elif output.path and os.path.isfile(output.path):
+        raise InputError(f"{output.path} exists, and may hold figures that you typed. Choose another name.")
+    else:
+        output.write(new_case(data, formula, folder=Path(output.path or "case.toml").parent, **options))

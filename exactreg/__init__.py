@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from exactreg.audit.catalogue import cases as cases
     from exactreg.audit.catalogue import new_case as new_case
     from exactreg.audit.checking import check as check
+    from exactreg.conformance.grading import grade as grade
+    from exactreg.conformance.reference import suite as suite
     from exactreg.errors import InputError as InputError
     from exactreg.errors import Undefined as Undefined
     from exactreg.model.fitted import Model as Model
@@ -35,7 +37,9 @@ _HOMES = {
     "fit": "model.fitted",
     "fit_xy": "model.fitted",
     "new_case": "audit.catalogue",
+    "grade": "conformance.grading",
     "quantities": "model.vocabulary",
+    "suite": "conformance.reference",
     "select": "model.selection",
 }
 __all__ = list(_HOMES)

@@ -68,6 +68,12 @@ class Tabulator:
         self.columns = list(sheet.columns)
         self._undefined: dict[Phrase, list[str]] = {}
 
+    def of(self, sheet: Sheet) -> Tabulator:
+        """For another model in the same report, with one list of reasons."""
+        other = Tabulator(sheet, self.style)
+        other._undefined = self._undefined
+        return other
+
     def text(self, value: Value, name: str) -> str:
         if value.reason:
             self._undefined.setdefault(value.reason, []).append(name)

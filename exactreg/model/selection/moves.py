@@ -16,10 +16,12 @@ from exactreg.model.quantities.terms import p_change
 from exactreg.model.selection.rules import Score, fits_perfectly, lowest
 from exactreg.model.sheet import QUANTITIES, Sheet
 from exactreg.names import Name
+from exactreg.phrases import say
 from exactreg.values.expression import Entry, Expr, Number
 from exactreg.values.value import Value
 
-_AS_CHANGE = {"df": "df_change", "ss_partial": "ss_change", "f_partial": "f_change", "p": "p_change"}
+TESTS = {"df": "df_change", "ss_partial": "ss_change", "f_partial": "f_change", "p": "p_change"}
+"""A term's test, as the change between two models. That form holds for factors and aliased columns too."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,11 @@ class Move:
     @property
     def test(self) -> dict[str, Value]:
         """The term's `df`, `ss_partial`, `f_partial` and `p`, given the other terms."""
+        if not self.df:
+            return dict.fromkeys(TESTS, Value(say("{term} adds nothing to the other terms", term=self.term)))
         return {
             stat: value_of(QUANTITIES[change], self.larger, self._smaller_terms)
-            for stat, change in _AS_CHANGE.items()
+            for stat, change in TESTS.items()
         }
 
     @property

@@ -2,25 +2,90 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from exactreg.model.fitted import Model
-from exactreg.model.selection.stepwise import Path, Step
-from exactreg.report.result import Result
+from exactreg.model.selection.rules import Rules
+from exactreg.model.selection.stepwise import Step
+from exactreg.model.selection.subsets import Subset
+from exactreg.model.sheet import Sheet
+from exactreg.phrases import Phrase, say
+from exactreg.report.document import Inline
+from exactreg.report.result import Result, Style
+from exactreg.values.value import Value
+
+CRITERION_NAMES: dict[str, Inline] = {
+    "r2_adjusted": say("Adjusted R²"),
+    "cp": "Cp",
+    "aic": "AIC",
+    "aicc": "AICc",
+    "bic": "BIC",
+}
+OPTIMISM = say("P-values and limits after a selection are optimistic: the same data chose the terms.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Result):
-    path: Path
+    """The outcome of any method. A stepwise method has `steps`; a search of subsets has `subsets`."""
 
-    @property
-    def steps(self) -> tuple[Step, ...]:
-        return self.path.steps
+    full: bool = field(default=False, kw_only=True)
 
     @property
     def model(self) -> Model:
-        return Model(self.path.final)
+        """The selected model, on the rows that all the candidates share."""
+        raise NotImplementedError
 
     @property
     def selected(self) -> tuple[str, ...]:
-        return self.path.final.terms
+        return self.model.terms
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return ()
+
+    @property
+    def subsets(self) -> tuple[Subset, ...]:
+        return ()
+
+    @property
+    def winners(self) -> dict[str, Subset]:
+        """The best subset by each criterion that is defined."""
+        return {}
+
+    @property
+    def is_proven(self) -> bool:
+        """False when a search was cut short."""
+        return True
+
+    def report(self, *, full: bool = False) -> Self:
+        """With `full`, the report of a path shows every step's model and every candidate's test."""
+        return replace(self, full=full)
+
+
+def spelled(terms: Sequence[str]) -> str:
+    return " + ".join(terms)
+
+
+def kept_note(whole: Sheet, rules: Rules) -> list[Phrase]:
+    terms = rules.kept(whole).terms
+    return [say("Kept in every model: {terms}.", terms=", ".join(terms))] if terms else []
+
+
+def json_values(values: Mapping[str, Value], style: Style) -> dict[str, dict[str, str]]:
+    return {name: style.json(value) for name, value in values.items()}
+
+
+def csv_records(
+    labels: Sequence[str],
+    stats: Sequence[str],
+    rows: Iterable[tuple[list[str], Mapping[str, Value]]],
+    style: Style,
+) -> Iterator[list[str]]:
+    """A cell is empty where there is no value. Exact forms follow in columns of their own."""
+    forms = {"decimal": ""} | ({"exact": "_exact"} if style.exact else {})
+    yield [*labels, *(stat + suffix for suffix in forms.values() for stat in stats)]
+    for cells, values in rows:
+        entries = json_values(values, style)
+        yield [*cells, *(entries.get(stat, {}).get(form, "") for form in forms for stat in stats)]

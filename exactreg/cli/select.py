@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from exactreg.cli.common import Output, data_options, output_options, progress_bar
+
+
+@click.command("select")
+@click.argument("data")
+@click.argument("formula", required=False)
+@click.option(
+    "--method",
+    default="stepwise",
+    metavar="NAME",
+    help="forward, backward, stepwise (the default) or subsets.",
+)
+@click.option("--enter", metavar="P", help="A term enters at this p-value or below. 0.05 by default.")
+@click.option("--remove", metavar="P", help="A term leaves above this p-value. 0.10 by default.")
+@click.option("--criterion", metavar="NAME", help="Decide by aic, aicc, bic, cp or r2_adjusted instead.")
+@click.option("--keep", multiple=True, metavar="TERM", help="Force a term into every model.")
+@click.option("--best", metavar="K|all", help="How many subsets of each size to list. 1 by default.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="Then give the best subsets so far.")
+@click.option("--full", is_flag=True, help="Show every step's model and every candidate's test.")
+@data_options
+@output_options
+def command(data: str, formula: str | None, best: Any, full: bool, **options: Any) -> None:
+    """Choose among the terms of a formula.
+
+    DATA is a file, a quoted glob, - for standard input, or a bundled case such as blood-glucose.
+    FORMULA lists the candidates, such as 'y ~ x1 + x2 + x3' or 'y ~ .'.
+    """
+    from exactreg.model.selection import select
+
+    output = Output(options, [data])
+    if best is not None and best.isdecimal() and len(best) < 100:
+        best = int(best)
+    with progress_bar():
+        text = output.render(select(data, formula, best=best, **options).report(full=full))
+    output.write(text)

@@ -5,8 +5,8 @@ the normal equations: it takes Householder QR of the rows, and refits wherever t
 """
 
 from exactreg.floating import criteria, data, influence, regression, terms
-from exactreg.floating.influence import predict
 from exactreg.floating.model import STATISTICS, FloatModel
+from exactreg.floating.prediction import predict
 from exactreg.floating.selection import Path, best_subsets, select
 from exactreg.floating.solve import FloatData
 

@@ -1,4 +1,4 @@
-"""Each row's residual and influence, by refitting without it, and predictions.
+"""Each row's residual and influence, by refitting without it.
 
 A row with a frequency stands for that many equal rows, of which a refit leaves out one.
 """
@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactreg.floating.data import column, number, upper_f
+from exactreg.floating.data import column, number
 from exactreg.floating.model import FloatModel, divisor, once, residual_length, statistic
-from exactreg.floating.regression import df_residual, dividing_sigma, k, sigma
+from exactreg.floating.regression import df_residual, dividing_sigma, k, null_fit, sigma
 from exactreg.floating.solve import Array, back_substitute, length, triangle, triangles_without_each
 
 
@@ -55,7 +55,7 @@ class _Refits(NamedTuple):
     spread: Array
     """That error's standard deviation, in units of sigma."""
     sigma: Array
-    """NaN where the other rows fit perfectly."""
+    """Zero where the other rows fit perfectly."""
 
 
 @once
@@ -75,7 +75,7 @@ def _refits(m: FloatModel) -> _Refits:
                 m.fit.coef - coef,
                 own[:, -1] - np.einsum("ij,ij->i", own[:, :-1], coef),
                 np.hypot(1, length(np.einsum("ij,ijk->ik", own[:, :-1], inverse), axis=1)),
-                np.where(misfit > noise, misfit, np.nan) / np.sqrt(df_residual(m) - 1 or np.nan),
+                misfit * np.heaviside(misfit - noise, 0) / np.sqrt(df_residual(m) - 1 or np.nan),
             )
         )
     return _Refits(*map(np.concatenate, zip(*parts, strict=True)))
@@ -97,8 +97,44 @@ def residual(m: FloatModel, row: str) -> Any:
 
 
 @statistic
+def observed(m: FloatModel, row: str) -> Any:
+    return column(m, m.response)[m.data.position(row)]
+
+
+@statistic
+def weight(m: FloatModel, row: str) -> Any:
+    return m.data.precision[m.data.position(row)]
+
+
+@statistic
+def weighted_residual(m: FloatModel, row: str) -> Any:
+    return weighted_residuals(m)[m.data.position(row)]
+
+
+@once
+def leverages(m: FloatModel) -> Array:
+    squares: Array = length(_basis(m), axis=1) ** 2
+    return squares
+
+
+@statistic
 def leverage(m: FloatModel, row: str) -> Any:
-    return length(_basis(m)[m.data.position(row)]) ** 2
+    return leverages(m)[m.data.position(row)]
+
+
+@statistic
+def c_row(m: FloatModel, row: str) -> Any:
+    return leverage(m, row) / weight(m, row)
+
+
+@statistic
+def deleted_residual(m: FloatModel, row: str) -> Any:
+    return _without(m, row).error / np.sqrt(weight(m, row))
+
+
+@statistic
+def sigma_deleted(m: FloatModel, row: str) -> Any:
+    return _without(m, row).sigma
 
 
 @statistic
@@ -137,6 +173,11 @@ def press(m: FloatModel) -> Any:
 
 
 @statistic
+def r2_predicted(m: FloatModel) -> Any:
+    return 1 - press(m) / residual_length(null_fit(m)) ** 2
+
+
+@statistic
 def durbin_watson(m: FloatModel) -> Any:
     return (length(np.diff(weighted_residuals(m))) / residual_length(m.fit)) ** 2
 
@@ -166,28 +207,3 @@ def covariance_root(m: FloatModel) -> Array:
     scores = _basis(m) * (errors * np.sqrt(m.data.copies))[:, None]
     root: Array = m.fit.inverse @ triangle(scores).T
     return root
-
-
-@statistic
-def t_multiplier(m: FloatModel, level: str = "0.95") -> Any:
-    return np.sqrt(upper_f(1 - number(level), 1, divisor(df_residual(m))))
-
-
-class Predictions(NamedTuple):
-    fitted: Array
-    se: Array
-    ci_low: Array
-    ci_high: Array
-    pi_low: Array
-    pi_high: Array
-
-
-def predict(m: FloatModel, rows: Array, level: str = "0.95", weights: Any = 1.0) -> Predictions:
-    """`rows` has the data's columns, from the constant on. `weights` are those of the new observations."""
-    with np.errstate(all="ignore"):
-        used = rows[:, [m.data.index[x] for x in m.fit.kept]]
-        centre, error = used @ m.fit.coef, length(used @ covariance_root(m), axis=1)
-        narrow, wide = (
-            t_multiplier(m, level) * each for each in (error, np.hypot(error, sigma(m) / np.sqrt(weights)))
-        )
-    return Predictions(centre, error, centre - narrow, centre + narrow, centre - wide, centre + wide)

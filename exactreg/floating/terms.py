@@ -11,8 +11,9 @@ from scipy import special
 from exactreg.errors import Undefined
 from exactreg.floating.data import cosine, deviations, r, sd, t_of_slope, two_sided
 from exactreg.floating.hypotheses import constraints, restricted_loss, wald
-from exactreg.floating.influence import covariance_root, t_multiplier
+from exactreg.floating.influence import covariance_root
 from exactreg.floating.model import FloatModel, divisor, once, residual_length, statistic
+from exactreg.floating.prediction import t_multiplier
 from exactreg.floating.regression import coef, df_regression, df_residual, dividing_sigma, null_fit
 from exactreg.floating.solve import Array, back_substitute, length, triangle
 from exactreg.names import parse_terms

@@ -1,0 +1,170 @@
+"""Grading an implementation's results on the reference suite."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from exactreg.conformance.catalogue import catalogue
+from exactreg.conformance.engines import Solver, find_engine
+from exactreg.conformance.problems import Problem
+from exactreg.conformance.score import Score, Ungraded, judge
+from exactreg.conformance.scorecard import ProblemGrade, Scorecard
+from exactreg.conformance.tolerance import Tolerance
+from exactreg.errors import InputError, quoted, suggestion
+from exactreg.model.arguments import resolve
+from exactreg.model.sheet import QUANTITIES
+from exactreg.names import Name
+
+HEADER = ["problem", "quantity", "value"]
+
+Supplied = tuple[str, str, float]
+"""Where a result stands, for a message; its name as typed; its value."""
+
+
+def grade(
+    results: str | os.PathLike[str] | Mapping[str, Mapping[str, Any]] | None = None,
+    *,
+    engine: str | Solver | None = None,
+    baseline: str | os.PathLike[str] | None = None,
+) -> Scorecard:
+    """Score results on the reference suite against the exact answers.
+
+    `results` is a CSV file, or each problem's results by name. `engine` is the name of a built-in one, or
+    a function from a `Problem` to its results.
+
+    >>> grade({"nist-noint2": {"coef[x1]": 8 / 11}}).passed
+    True
+    """
+    if (results is None) == (engine is None):
+        raise InputError(
+            "give a results file or an engine, one of the two. Try: exactreg grade --engine float"
+        )
+    known = _read_baseline(baseline) if baseline is not None else {}
+    if engine is not None:
+        found = find_engine(engine)
+        label, supplied = found.label, _from_mapping({p.id: found.solve(p) for p in catalogue().values()})
+    elif isinstance(results, Mapping):
+        label, supplied = "results", _from_mapping(results)
+    else:
+        label = "standard input" if results == "-" else str(results)
+        supplied = _from_csv(_read_text(results), label)
+    graded = {key: grade_problem(catalogue()[key], supplied[key]) for key in catalogue() if key in supplied}
+    if not any(each.scores for each in graded.values()):
+        raise InputError(
+            f"{label} supplies nothing that can be graded. Write rows like 'nist-norris,coef[x1],1.0021' "
+            f"under the header {','.join(HEADER)}."
+        )
+    skipped = [key for key in catalogue() if key not in graded or not graded[key].scores]
+    return Scorecard(label, [each for each in graded.values() if each.scores], skipped, known)
+
+
+def grade_problem(problem: Problem, supplied: Iterable[Supplied]) -> ProblemGrade:
+    sheet = problem.exact.sheet
+    tolerance, standard = Tolerance(sheet), {str(name): name for name in problem.names}
+    verdicts: dict[Name, Score | Ungraded] = {}
+    given: dict[Name, float] = {}
+    for place, text, value in supplied:
+        try:
+            name = standard.get(text) or resolve(sheet, "k" if text == "rank" else text)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+        verdict, earlier = judge(value, name, tolerance), verdicts.get(name)
+        # Both halves of a symmetric matrix may be given, and the worse counts.
+        if name in given and repr(given[name]) != repr(value) and not QUANTITIES[name.stat].symmetric:
+            raise InputError(f"{place}: {quoted(text)} is given twice, with different values. Keep one.")
+        if not (isinstance(earlier, Score) and isinstance(verdict, Score) and earlier.error > verdict.error):
+            verdicts[name], given[name] = verdict, value
+    return ProblemGrade(
+        problem.id,
+        problem.hunts,
+        {str(name): verdict for name, verdict in verdicts.items() if isinstance(verdict, Score)},
+        {str(name): verdict for name, verdict in verdicts.items() if not isinstance(verdict, Score)},
+        [text for text, name in standard.items() if name not in verdicts],
+    )
+
+
+def _find_problem(key: str, place: str) -> Problem:
+    if key not in catalogue():
+        raise InputError(
+            f"{place}: there is no problem {quoted(key)}.{suggestion(str(key), catalogue())} "
+            "`exactreg suite DIR` lists them in problems.csv."
+        )
+    return catalogue()[key]
+
+
+def _from_mapping(results: Mapping[str, Mapping[str, Any]]) -> dict[str, list[Supplied]]:
+    supplied = {}
+    for key, values in results.items():
+        problem = _find_problem(key, "results")
+        try:
+            supplied[key] = [(key, name, value) for name, value in problem.spread(values)]
+        except InputError as error:
+            raise InputError(f"{key}: {error}") from None
+    return supplied
+
+
+def _read_text(path: Any) -> str:
+    try:
+        content = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as that.") from None
+
+
+def _records(text: str, label: str) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True)
+    try:
+        for record in reader:
+            if any(cells := [cell.strip() for cell in record]):
+                yield f"{label}, line {reader.line_num}", cells
+    except csv.Error as error:
+        raise InputError(f"{label}, line {reader.line_num} is not CSV: {error}.") from None
+
+
+def _from_csv(text: str, label: str) -> dict[str, list[Supplied]]:
+    records = _records(text, label)
+    place, header = next(records, (label, HEADER))
+    if [cell.lower() for cell in header] != HEADER:
+        raise InputError(f"{place}: the header is {quoted(','.join(header))}. It must be {','.join(HEADER)}.")
+    supplied: dict[str, list[Supplied]] = {}
+    for place, cells in records:
+        # The comma of an unquoted cov[x1,x2] is let through.
+        if len(cells) < 3 or (len(cells) > 3 and "]" not in cells[-2]):
+            raise InputError(f"{place} has {len(cells)} cells. Write a problem, a quantity and a value.")
+        key = _find_problem(cells[0], place).id
+        supplied.setdefault(key, []).append((place, ",".join(cells[1:-1]), _number(cells[-1], place)))
+    return supplied
+
+
+def _number(cell: str, place: str) -> float:
+    try:
+        return math.nan if cell.lower() in ("", "na", "null", "none", "missing") else float(cell)
+    except ValueError:
+        raise InputError(
+            f"{place}: {quoted(cell)} is not a number. Write 17 digits, like -1.2345678901234567e-05."
+        ) from None
+
+
+def _read_baseline(path: str | os.PathLike[str]) -> dict[str, frozenset[str]]:
+    """Each line has a problem, and the statistics that are known to fail on it. None means any."""
+    known: dict[str, frozenset[str]] = {}
+    for number, line in enumerate(_read_text(path).splitlines(), start=1):
+        if words := line.partition("#")[0].split():
+            place = f"{path}, line {number}"
+            key = _find_problem(words[0], place).id
+            for stat in words[1:]:
+                if stat not in QUANTITIES:
+                    raise InputError(
+                        f"{place}: there is no quantity {quoted(stat)}.{suggestion(stat, QUANTITIES)}"
+                    )
+            known[key] = known.get(key, frozenset()).union(words[1:] or QUANTITIES)
+    return known

@@ -1,0 +1,264 @@
+"""How far from the true value a backward-stable method may land.
+
+Such a method gives the exact answer for data in which each column has moved by at most `epsilon` of its
+length (Higham, Accuracy and Stability of Numerical Algorithms, theorem 20.3). The bounds below say, to
+first order, how far that moves the basic quantities. Interval arithmetic carries them through the formulas
+of all the others. `docs/library-authors.md` derives them.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from flint import arb
+
+from exactreg.errors import Undefined
+from exactreg.model.sheet import QUANTITIES, Sheet
+from exactreg.names import INTERCEPT, Name
+from exactreg.values.expression import RULES, Expr, Named, Operation
+from exactreg.values.rounding import FIRST_PRECISION, precision, to_bits
+
+if TYPE_CHECKING:
+    from exactreg.floating import FloatModel
+
+UNIT_ROUNDOFF = 2.0**-53
+_ROUNDINGS = 10
+"""Per root of n. Householder, Givens and modified Gram-Schmidt stay well within it."""
+_ARITHMETIC = 8 * UNIT_ROUNDOFF
+"""For the few operations of a quantity's own formula."""
+_SPECIAL_FUNCTION = 1e-12
+"""For a tail or a quantile of t or F, beyond what its argument's error causes."""
+_CENTRE_BITS = 70
+
+
+def _around(centre: arb, radius: arb | float) -> arb:
+    return centre + arb(0, arb(radius).abs_upper())
+
+
+def _of_product(u: arb, du: arb, v: arb, dv: arb) -> arb:
+    """How far a product of two vectors moves, from their lengths and how far each moves."""
+    return u * dv + v * du + du * dv
+
+
+def _of_square(square: arb, shift: arb) -> arb:
+    return _of_product(square.sqrt(), shift, square.sqrt(), shift)
+
+
+class Tolerance:
+    """For every model of one sample."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.epsilon = _ROUNDINGS * math.sqrt(sheet.sample.n) * UNIT_ROUNDOFF
+        self._centres: dict[Name, arb] = {}
+        self._intervals: dict[Name, arb] = {}
+        self._models: dict[tuple[str, ...], _Model] = {}
+
+    def of(self, quantity: Expr) -> float:
+        """The largest error that rounding explains. Infinite where it could bring a divisor to zero."""
+        with precision(FIRST_PRECISION):
+            interval = self.interval(quantity)
+            if not interval.is_finite() or not abs(interval) < sys.float_info.max:
+                return math.inf
+            if interval.is_exact():
+                return 0.0
+            return max(float((interval - self.centre(quantity)).abs_upper()), sys.float_info.min)
+
+    @property
+    def condition(self) -> float:
+        """An upper bound on the condition number of the design, with its columns scaled to length 1."""
+        with precision(FIRST_PRECISION):
+            return float(self._model(self.sheet).tilt / self.epsilon)
+
+    def centre(self, expr: Expr) -> arb:
+        if not isinstance(expr, Named):
+            return arb(to_bits(expr, _CENTRE_BITS))
+        if expr.name not in self._centres:
+            self._centres[expr.name] = self.centre(expr.definition)
+        return self._centres[expr.name]
+
+    def interval(self, expr: Expr) -> arb:
+        if isinstance(expr, Named):
+            if expr.name not in self._intervals:
+                self._intervals[expr.name] = self._named(expr)
+            return self._intervals[expr.name]
+        if not isinstance(expr, Operation):
+            return self.centre(expr)
+        if expr.operator == "f_critical":
+            result = expr.ball()
+        else:
+            result = RULES[expr.operator].ball(*map(self.interval, expr.operands))
+        return _around(result, result * _SPECIAL_FUNCTION) if expr.operator.startswith("f_") else result
+
+    def _named(self, quantity: Named) -> arb:
+        stat, args, _ = quantity.name
+        if stat in ("n", "k", "df") or stat.startswith("df_"):
+            return self.centre(quantity)
+        model = self._model(self.sheet.of(quantity.name))
+        if QUANTITIES[stat].group not in ("data", "tables") and not model.tilt < 0.25:
+            return arb.nan()
+        if bound := _BOUNDS.get(stat) or (model.sheet.robust and _ROBUST_BOUNDS.get(stat)):
+            interval = _around(self.centre(quantity), bound(model, self.centre(quantity), *args))
+        else:
+            interval = self.interval(quantity.definition)
+        if stat in _BY_REFIT:
+            interval = _around(interval, _BY_REFIT[stat](model, self.centre(quantity), args[0]))
+        return _around(interval, interval * _ARITHMETIC)
+
+    def _model(self, sheet: Sheet) -> _Model:
+        if sheet.terms not in self._models:
+            self._models[sheet.terms] = _Model(self, sheet)
+        return self._models[sheet.terms]
+
+    @cached_property
+    def twin(self) -> FloatModel:
+        from exactreg.conformance.twin import float_twin
+
+        return float_twin(self.sheet)
+
+
+class _Reach(NamedTuple):
+    size: arb
+    shift: arb
+
+
+class _Model:
+    """The sizes on which one model's bounds rest. Lengths are weighted."""
+
+    def __init__(self, tolerance: Tolerance, sheet: Sheet) -> None:
+        self.tolerance, self.sheet = tolerance, sheet
+        self._inverse_rows: dict[str, _Reach] = {}
+
+    def value(self, stat: str, *args: str) -> arb:
+        return self.tolerance.centre(QUANTITIES[stat](self.sheet, *args))
+
+    def column(self, x: str) -> _Reach:
+        size = (self.value("sum_weights") if x == INTERCEPT else self.value("sum_product", x, x)).sqrt()
+        return _Reach(size, size * self.tolerance.epsilon)
+
+    def deviations(self, x: str) -> _Reach:
+        return _Reach(self.value("ss", x).sqrt(), self.column(x).shift)
+
+    @cached_property
+    def _moves(self) -> dict[str, arb]:
+        return {x: self.column(x).shift for x in self.sheet.coefficients}
+
+    def inverse_row(self, x: str) -> _Reach:
+        """The root of c[x,x]."""
+        if x not in self._inverse_rows:
+            shift = sum((abs(self.value("c", x, z)) * move for z, move in self._moves.items()), arb(0))
+            self._inverse_rows[x] = _Reach(self.value("c", x, x).sqrt(), shift)
+        return self._inverse_rows[x]
+
+    @cached_property
+    def misfit(self) -> arb:
+        return self.value("ss_residual").sqrt()
+
+    @cached_property
+    def push(self) -> arb:
+        """How far y - Xb moves with b held fixed."""
+        moves = (abs(self.value("coef", x)) * move for x, move in self._moves.items())
+        return sum(moves, self.column(self.sheet.response).shift)
+
+    @cached_property
+    def tilt(self) -> arb:
+        """The angle through which the space of the columns turns."""
+        return sum((self.value("c", x, x).sqrt() * move for x, move in self._moves.items()), arb(0))
+
+    @cached_property
+    def drift(self) -> arb:
+        """How far the vector of residuals moves."""
+        return self.push + self.tilt * self.misfit
+
+    @cached_property
+    def least_slack(self) -> arb:
+        """The least 1 - h over the rows."""
+        from exactreg.floating.influence import leverages
+
+        greatest = leverages(self.tolerance.twin.restricted(self.sheet.terms)).max()
+        return _around(arb(1 - greatest), 2 * self.tilt)
+
+    @cached_property
+    def score_shift(self) -> arb:
+        """How far the rows of Q, each times its residual as the robust errors scale it, move."""
+        shift = self.drift + 2 * self.tilt * self.misfit
+        if self.sheet.robust in ("hc2", "hc3"):
+            return shift / self.least_slack**2
+        return shift * (self.value("n") / self.value("df_residual")).sqrt()
+
+    @cached_property
+    def least_score(self) -> arb:
+        """The least singular value of those scaled rows."""
+        from exactreg.floating.influence import covariance_root
+
+        twin = self.tolerance.twin.restricted(self.sheet.terms)
+        try:
+            with np.errstate(all="ignore"):
+                least = np.linalg.svd(twin.fit.upper @ covariance_root(twin), compute_uv=False).min()
+        except (Undefined, np.linalg.LinAlgError):
+            return arb.nan()
+        return _around(arb(least), self.score_shift)
+
+
+def _coef(m: _Model, _: arb, x: str) -> arb:
+    size, shift = m.inverse_row(x)
+    return size * m.push + shift * m.misfit
+
+
+def _durbin_watson(m: _Model, value: arb) -> arb:
+    return _of_square(value, 4 * m.drift / _around(m.misfit, m.push))
+
+
+def _robust_cov(m: _Model, _: arb, x: str, z: str) -> arb:
+    roots = [(m.value("cov", v, v).sqrt(), m.inverse_row(v).size * m.score_shift) for v in (x, z)]
+    return _of_product(*roots[0], *roots[1])
+
+
+def _wald(m: _Model, value: arb, *_: str) -> arb:
+    return _of_square(value, (2 * m.drift + value.sqrt() * m.score_shift) / m.least_score)
+
+
+Bound = Callable[..., arb]
+"""From the model, the quantity's value and its arguments, to how far the value can move."""
+
+_BOUNDS: dict[str, Bound] = {
+    "sum_weights": lambda m, value: value * m.tolerance.epsilon,
+    "sum": lambda m, _, x: m.column(INTERCEPT).size * m.column(x).shift,
+    "sum_product": lambda m, _, x, y: _of_product(*m.column(x), *m.column(y)),
+    "ss": lambda m, value, x: _of_square(value, m.column(x).shift),
+    "sp": lambda m, _, x, y: _of_product(*m.deviations(x), *m.deviations(y)),
+    "coef": _coef,
+    "c": lambda m, _, x, z: _of_product(*m.inverse_row(x), *m.inverse_row(z)),
+    "ss_residual": lambda m, value: _of_square(value, m.push) + (m.tilt * m.misfit) ** 2,
+    "fitted": lambda m, _, row: m.drift / m.value("weight", row).sqrt(),
+    "c_row": lambda m, value, row: _of_square(value, m.tilt / m.value("weight", row).sqrt()),
+    "residual_quantile": lambda m, *_: m.drift,
+    "press": lambda m, value: _of_square(value, (m.drift + 2 * m.tilt * value.sqrt()) / m.least_slack),
+    "durbin_watson": _durbin_watson,
+    "ss_test": lambda m, value, _: _of_square(value, 2 * (m.drift + m.tilt * value.sqrt())),
+}
+_ROBUST_BOUNDS: dict[str, Bound] = {"cov": _robust_cov} | dict.fromkeys(
+    ("f", "f_partial", "f_change", "f_test"), _wald
+)
+
+
+def _refit_shift(m: _Model, scale: Named, row: str) -> arb:
+    slack = 1 - m.tolerance.interval(QUANTITIES["leverage"](m.sheet, row))
+    return m.drift / (slack * m.tolerance.interval(scale))
+
+
+def _influence(m: _Model, _: arb, row: str) -> arb:
+    return _refit_shift(m, QUANTITIES["sigma_deleted"](m.sheet, row), row)
+
+
+# A method may find these as the difference between two fits, each with an error of its own.
+_BY_REFIT: dict[str, Bound] = {
+    "cooks_d": lambda m, value, row: _of_square(value, _refit_shift(m, QUANTITIES["sigma"](m.sheet), row)),
+    "dffits": _influence,
+    "dfbetas": _influence,
+}

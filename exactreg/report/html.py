@@ -23,7 +23,7 @@ from exactreg.report.document import (
     Working,
 )
 from exactreg.report.language import translate, typeset
-from exactreg.report.layout import equation_line, printable, summands, tails, typeset_width
+from exactreg.report.layout import equation_line, opened, printable, summands, tails, typeset_width
 from exactreg.report.mathml import mathml
 from exactreg.report.maths import row
 
@@ -121,7 +121,7 @@ class _Writer:
         """Each piece is an element of its own, so that the browser can break the line between them."""
         pieces = []
         for relation, side in line.sides:
-            first, *rest = summands(side) if typeset_width(side) > _LONGEST_UNBROKEN else [side]
+            first, *rest = summands(opened(side)) if typeset_width(side) > _LONGEST_UNBROKEN else [side]
             pieces += [row(relation, first), *rest]
         left = f'<math displaystyle="true">{mathml(line.left)}</math>'
         # The empty element in front makes a piece's first sign an infix.

@@ -21,18 +21,20 @@ from exactreg.report.layout import column_groups, equation_line, tails, width
 from exactreg.report.tex import aligned, escape, tex
 
 _PREAMBLE = r"""\usepackage[a4paper,margin=2.2cm]{geometry}
-\usepackage{amsmath,amssymb,array,booktabs,longtable}
+\usepackage{amsmath,amssymb,array,booktabs,graphicx,longtable}
 \allowdisplaybreaks
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \setlength{\mathindent}{1.5em}
 \setlength{\jot}{5pt}
+\setcounter{LTchunksize}{500}% With no repeated header either, one run aligns the columns.
 \setlength{\LTleft}{1.5em}
 \setlength{\LTpre}{0.4em}
 \setlength{\LTpost}{0.2em}
 \setlength{\emergencystretch}{3em}
 % What follows a number's whole part, in a box so many digits wide, so that the points line up.
 \newcommand{\tail}[2]{\makebox[\dimexpr0.5em*#1-0.2em][l]{#2}}
+\newcommand{\shrunk}[1]{\resizebox{0.8\linewidth}{!}{$\displaystyle{}#1$}}
 \newcommand{\step}[1]{\par{\small\sffamily #1}\nopagebreak}
 \AtBeginDocument{\setlength{\abovedisplayskip}{4pt}\setlength{\belowdisplayskip}{4pt}}"""
 _LATIN = r"""\usepackage{iftex}
@@ -86,7 +88,7 @@ class _Writer:
             case Equation():
                 yield from self.block(Working("", [equation_line(block)]))
             case Working(name, lines) if lines:
-                rows = aligned(block, [translate(line.remark, self.lang) for line in lines])
+                rows = aligned(block, [translate(line.remark, self.lang) for line in lines], r"\shrunk{{{}}}")
                 step = rf"\step{{{self.inline(name)}}}" if name else r"\vspace{-\baselineskip}"
                 yield step + "\n" + _environment("align*", [" \\\\\n".join(rows)])
             case Table() if block.rows:
@@ -110,7 +112,7 @@ class _Writer:
             )
             lines = [r"\toprule"]
             if header:
-                lines += [" & ".join(header[j] for j in group) + r" \\", r"\midrule", r"\endhead"]
+                lines += [" & ".join(header[j] for j in group) + r" \\*", r"\midrule"]
             # A short table stays on one page.
             end = r" \\*" if len(table.rows) <= 20 else r" \\"
             lines += [" & ".join(measured[j][0][i] for j in group) + end for i in range(len(table.rows))]

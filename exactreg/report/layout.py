@@ -82,6 +82,18 @@ def summands(math: Math) -> list[Row]:
     return [Row(items[start:end]) for start, end in zip([0, *cuts], [*cuts, len(items)], strict=True)]
 
 
+def opened(math: Math) -> Math:
+    """With the brackets of flat sums as plain signs, so that a line can break inside them."""
+    if (
+        isinstance(math, Fenced)
+        and math.fences == "()"
+        and "/" not in str(math)
+        and len(summands(math.inner)) > 1
+    ):
+        return row("(", math.inner, ")")
+    return row(*map(opened, math.items)) if isinstance(math, Row) else math
+
+
 def broken(line: Line, room: float, measure: Callable[[Math], float]) -> list[Row]:
     """What follows a line's left side, broken before relations and, if need be, within sums."""
     rows: list[Row] = []
@@ -96,7 +108,7 @@ def broken(line: Line, room: float, measure: Callable[[Math], float]) -> list[Ro
         if measure(whole := row(relation, side)) <= room:
             place(whole)
         else:
-            first, *rest = summands(side)
+            first, *rest = summands(opened(side))
             rows.append(row(relation, first))
             for piece in rest:
                 place(piece)

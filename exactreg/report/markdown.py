@@ -22,7 +22,7 @@ from exactreg.report.maths import row
 from exactreg.report.tex import aligned, tex
 
 _MARKUP = re.compile(
-    r"""[\\`*\[\]{}<>|$~^&#@"']|(?<![^\W_])_|_(?![^\W_])|-(?=-)|(?<=-)-|\.(?=\.)|(?<=www)\.|:(?=[^\s])"""
+    r"""[\\`*\[\]{}<>|$~^&#@"']|(?<![^\W_])_|_(?![^\W_])|-(?=-)|(?<=-)-|\.(?=\.)|:(?=[^\s])"""
 )
 _OPENS_A_LIST = re.compile(r"^(?:[-+:%=]|\(|\w+[.)](?= |$))")
 _SAFE_IN_MATHS = re.compile(r"(?:[^\W_]|[ .=:()])*")

@@ -42,6 +42,10 @@ def mathml(math: Math) -> str:
             return f"<mrow><mn>{mantissa}</mn>{power}</mrow>" if exponent else f"<mn>{mantissa}</mn>"
         case Sign("∑"):
             return '<mo largeop="false" lspace="0" rspace="0.1em">∑</mo>'
+        case Sign("*"):
+            return "<mo>∗</mo>"
+        case Sign("(" | ")" as fence):
+            return f'<mo stretchy="false">{fence}</mo>'
         case Sign(text):
             return f"<mo>{escape(text)}</mo>"
         case Row(items):
@@ -55,7 +59,7 @@ def mathml(math: Math) -> str:
             scripts = "".join(mathml(x) for x in (below, above) if x is not None)
             return f"<{tag}>{mathml(base)}{scripts.replace('<mo>', f'<mo {_TIGHT}>')}</{tag}>"
         case Accent(base, mark):
-            return f'<mover accent="true">{mathml(base)}<mo stretchy="false">{_MARKS[mark]}</mo></mover>'
+            return f'<mover>{mathml(base)}<mo stretchy="false" class="mark">{_MARKS[mark]}</mo></mover>'
         case Fenced(inner, fences):
             inside = mathml(inner)
             stretchy = "true" if "<mfrac>" in inside else "false"
@@ -71,7 +75,7 @@ def mathml(math: Math) -> str:
 
 
 def _in_row(before: Math | None, item: Math) -> str:
-    if item == Sign("−") and isinstance(before, Sign) and before.text != "⋯":
+    if item == Sign("−") and isinstance(before, Sign) and before.text not in "⋯)":
         return '<mo form="prefix">−</mo>'
     return '<mspace width="0.2em"></mspace>' * (
         isinstance(before, Numeral) and isinstance(item, Word)

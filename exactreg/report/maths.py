@@ -118,7 +118,7 @@ def signs_in(math: Math) -> set[str]:
 def is_infix(items: Sequence[Math], position: int) -> bool:
     """Whether a sign stands between two things, unlike the minus in `a = −b`."""
     before = items[position - 1] if position else None
-    return before is not None and not (isinstance(before, Sign) and before.text not in "⋯")
+    return before is not None and not (isinstance(before, Sign) and before.text not in "⋯)")
 
 
 def scientific(text: str) -> tuple[str, str]:
@@ -161,7 +161,9 @@ def _in_row(items: Sequence[Math], position: int) -> str:
     if isinstance(item, Sign):
         if item.text in ",:":
             return f"{item} "
-        is_spaced = item.text in RELATIONS or (item.text in "+−×" and is_infix(items, position))
+        is_spaced = (
+            item.text in RELATIONS or item.text == "/" or (item.text in "+−×" and is_infix(items, position))
+        )
         return f" {item} " if is_spaced else str(item)
     neighbours = [x for x in items[max(0, position - 1) : position + 2] if x is not item]
     if isinstance(item, Ratio) and any(not isinstance(x, Sign) or x.text in PRODUCTS for x in neighbours):
@@ -174,7 +176,7 @@ def _grouped(math: Math, weaker: frozenset[str]) -> str:
     has_ratio = isinstance(math, Ratio) or (
         isinstance(math, Row) and any(isinstance(x, Ratio) for x in math.items)
     )
-    return f"({math})" if has_ratio or signs_in(math) & weaker else str(math)
+    return f"({math})" if has_ratio or signs_in(math) & (weaker | {"/"}) else str(math)
 
 
 def _lowered(base: str, below: Math | None) -> str:

@@ -51,7 +51,7 @@ def svg(picture: Picture, lang: str) -> str:
                 figure.set_size_inches(6.4, 0.5 + 0.24 * len(picture.bars))
                 _bars(axes, picture, lang)
             case PathDiagram():
-                figure.set_size_inches(7.2, 0.9 + 0.8 * len(picture.causes))
+                figure.set_size_inches(7.2, 0.8 * len(picture.causes))
                 _paths(axes, picture)
                 figure.draw_without_rendering()  # Sizes the boxes at which the arrows stop.
         out = io.StringIO()
@@ -113,7 +113,7 @@ def _paths(axes: Axes, picture: PathDiagram) -> None:
     axes.set_position((0, 0, 1, 1))
     axes.set_axis_off()
     heights = [-0.8 * i for i in range(len(picture.causes))]
-    axes.set(xlim=(-2.2, 5), ylim=(heights[-1] - 0.85, 0.85))
+    axes.set(xlim=(-2.2, 5), ylim=(heights[-1] - 0.4, 0.4))
     frame = {"boxstyle": "round,pad=0.55", "facecolor": _BLUE + "1a", "edgecolor": _BLUE}
 
     def node(label: str, x: float, y: float, side: str) -> Any:

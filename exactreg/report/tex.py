@@ -87,19 +87,17 @@ def tex(math: Math) -> str:
     raise TypeError(type(math))
 
 
-def aligned(working: Working, remarks: list[str]) -> Iterator[str]:
-    """The rows of an `align`, without their ends. The remarks come translated."""
+def aligned(working: Working, remarks: list[str], too_wide: str = "{}") -> Iterator[str]:
+    """The rows of an `align`, without their ends. A row that cannot break is put into `too_wide`."""
     margin = max(typeset_width(line.left) for line in working.lines)
-    room = max(_ROOM - margin, _ROOM / 3)
+    room = max(_ROOM - margin, _ROOM / 5)
     for line, remark in zip(working.lines, remarks, strict=True):
-        parts = broken(line, room, typeset_width)
-        rows = [
-            ("" if i else tex(line.left) + " ")
-            + "&"
-            + r"\quad{}" * (tex(part.items[0]) in map(tex, map(Sign, SUMS)))
-            + tex(part)
-            for i, part in enumerate(parts)
-        ]
+        parts, rows = broken(line, room, typeset_width), []
+        for part in parts:
+            goes_on = isinstance(first := part.items[0], Sign) and first.text in SUMS
+            text = r"\quad{}" * goes_on + tex(part)
+            rows.append("&" + (too_wide.format(text) if typeset_width(part) > room + 4 else text))
+        rows[0] = f"{tex(line.left)} {rows[0]}"
         if remark:
             note = Word(f"({remark})")
             if typeset_width(parts[-1]) + typeset_width(note) > room:

@@ -115,9 +115,11 @@ class _Writer:
                 stack, middle = _stacked(part)
                 if str(part.items[0]).replace("-", "−") in SUMS:
                     stack = [f"   {stack[0][0]} {stack[0][1:]}"]
-                blank = " " * width(lead)
+                blank, is_tall = " " * width(lead), len(stack) > 1
+                if not is_tall and width(lead + stack[0]) > WIDTH:
+                    stack = fill(re.split("(?= [/×] )", stack[0]), " ", "   ", WIDTH - width(lead))
                 drawn += [(lead if i == middle else blank) + text for i, text in enumerate(stack)]
-                drawn += [""] * (len(stack) > 1)
+                drawn += [""] * is_tall
                 lead = blank
             drawn = drawn[:-1] if line is working.lines[-1] and not drawn[-1] else drawn
             if remark := self.inline(line.remark):

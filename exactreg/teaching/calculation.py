@@ -26,6 +26,7 @@ _MORE_DIGITS = (*range(12), *range(12, 64, 4))
 """How many digits an operand may have beyond the result's."""
 _TO_END_EXACTLY = 6
 """An operand gets so many more digits if that makes it exact."""
+_MOST_TYPED = 17
 _LONGEST_FRACTION = 60
 """In characters. A longer one is no operand, and is not typeset."""
 
@@ -93,10 +94,16 @@ def rounded(expr: Expr, digits: int) -> Figure:
     return Figure(Numeral(text), is_exactly(expr, Decimal(text)))
 
 
-def in_full(expr: Expr, digits: int) -> Figure:
+def _in_full(expr: Expr, digits: int) -> Figure:
     """Exact if that takes just a few more digits."""
     longer = rounded(expr, digits + _TO_END_EXACTLY)
     return longer if longer.is_exact else rounded(expr, digits)
+
+
+def as_typed(cell: Expr, digits: int) -> str:
+    """A number of the data."""
+    typed = rounded(cell, max(digits, _MOST_TYPED))
+    return str(typed.math if typed.is_exact else rounded(cell, digits).math)
 
 
 def _short_fraction(expr: Expr) -> str | None:
@@ -158,7 +165,7 @@ class Calculation:
     def _plain(self, expr: Expr, name: Name, whole: bool) -> Figure:
         if name.stat in ("n", "k", "df") or name.stat.startswith("df_"):
             return Figure(Numeral(str(expr.exact())), True)
-        return (in_full if whole else rounded)(expr, self.style.digits)
+        return (_in_full if whole else rounded)(expr, self.style.digits)
 
     def step(self, name: Name, *, whole: bool = False) -> Step:
         """Raises `Undefined` for a quantity that has no value."""
@@ -197,7 +204,7 @@ class Calculation:
         true = value_of(self.truth.get, quantity.name)
         if true.reason or self.carry is None:
             return None
-        digits = max(self.style.digits, to_digits(true.expr, 1).adjusted() + self.carry + 3)
+        digits = max(self.style.digits, true.decimal().adjusted() + self.carry + 3)
         gap = to_digits(quantity - true.expr, 2)
         return true.text(digits), "+" * (gap > 0) + spell(gap, widest=9)
 
@@ -205,23 +212,29 @@ class Calculation:
         """The operands, with the fewest digits from which a calculator gets the printed result."""
         digits = self.style.digits
         wanted = to_digits(formula, digits)
-        exact: dict[Name, Figure] = {}
-        for name, operand in operands.items():
-            if (figure := self.figure(operand, whole=True)).is_exact:
-                exact[name] = figure
-            elif short := _short_fraction(operand):
-                exact[name] = Figure(fraction_math(short), True)
+        whole = {name: self.figure(operand, whole=True) for name, operand in operands.items()}
+        exact = {name: figure for name, figure in whole.items() if figure.is_exact}
         rest = {name: operand for name, operand in operands.items() if name not in exact}
+        if all(map(_short_fraction, rest.values())):
+            return exact | _as_fractions(rest)
         for more in _MORE_DIGITS if wanted else (0,):
             figures = exact | {name: rounded(operand, digits + more) for name, operand in rest.items()}
             with suppress(Undefined):
-                if not rest or to_digits(substitute(formula, _from(figures)), digits) == wanted:
+                if to_digits(substitute(formula, _from(figures)), digits) == wanted:
                     return figures
         # No number of digits gives an exact zero, or settles an exact tie.
-        fractions = {name: Value(operand).exact or "" for name, operand in rest.items()}
-        if all(0 < len(text) <= _LONGEST_FRACTION // 2 for text in fractions.values()):
-            return exact | {name: Figure(fraction_math(text), True) for name, text in fractions.items()}
-        return {}
+        fractions = _as_fractions(rest)
+        return exact | fractions if len(fractions) == len(rest) else {}
+
+
+def _as_fractions(operands: Mapping[Name, Named]) -> dict[Name, Figure]:
+    """Those that have a fraction that fits in a formula."""
+    texts = {name: Value(operand).exact or "" for name, operand in operands.items()}
+    return {
+        name: Figure(fraction_math(text), True)
+        for name, text in texts.items()
+        if 0 < len(text) <= _LONGEST_FRACTION // 2
+    }
 
 
 def _from(figures: Mapping[Name, Figure]) -> Callable[[Named], Expr]:

@@ -6,9 +6,11 @@ from collections import Counter
 from itertools import combinations
 
 from exactreg.model.pictures import path_diagram
+from exactreg.model.quantities.data import max_, min_
 from exactreg.model.sheet import Sheet
 from exactreg.phrases import Phrase, say
 from exactreg.report.document import Inline, Notes, Table
+from exactreg.teaching.calculation import as_typed
 from exactreg.teaching.inference import decision, test_of
 from exactreg.teaching.page import MOST_WORKED, Page, few, name_in
 
@@ -115,7 +117,7 @@ def meaning(page: Page, m: Sheet) -> None:
             "beyond them, collect more data and fit again."
         )
     )
-    rows = [[x, *(page.cells.cell(stat, x) for stat in ("min", "max"))] for x in measured]
+    rows = [[x, *(as_typed(end(m, x), page.style.digits) for end in (min_, max_))] for x in measured]
     page.add(Table([say("Term"), say("From"), say("To")], rows))
 
 

@@ -9,8 +9,8 @@ from exactreg.model.quantities.data import normal
 from exactreg.names import INTERCEPT, Name
 from exactreg.phrases import say
 from exactreg.teaching import solution
-from exactreg.teaching.page import Page
-from exactreg.teaching.titles import title
+from exactreg.teaching.page import MOST_WORKED, Page
+from exactreg.teaching.titles import rank, title
 from exactreg.values.expression import inputs
 
 _MOST_STEPS = 80
@@ -60,11 +60,11 @@ def derive_quantity(page: Page, goal: Name) -> None:
     height(goal)
     # The total sum of squares is another name for a sum that has a step of its own.
     names = [name for name in heights if name == goal or name.stat != "ss_total"]
-    first = {name.stat: position for position, name in reversed(list(enumerate(names)))}
     names.sort(
         key=lambda name: (
             heights[name],
-            first[name.stat],
+            rank(name.stat),
+            name.stat,
             name.model or (),
             [page.truth.layout.index.get(x, 0) for x in name.args],
         )
@@ -77,4 +77,6 @@ def derive_quantity(page: Page, goal: Name) -> None:
             m = page.truth.of(same[0])
             solution.matrices(page, m, say("The matrix of the normal equations"), with_right_side=False)
             solution.show_inverse(page, m)
+            if goal not in same and len(m.slopes) < MOST_WORKED:
+                continue  # They all stand in the matrix.
         page.work_out(same)

@@ -272,6 +272,7 @@ def drop(page: Page, before: Sheet, after: Sheet, *, by_updates: bool) -> None:
         if after.slopes:
             solution.show_inverse(page, after)
         page.work(after, "coef", worked)
+    solution.intercept(page, after)
     solution.equation(page, after)
     standard_error(page, after)
     if after.slopes:

@@ -89,7 +89,7 @@ def laid_out(expr: Expr, leaf: Callable[[Expr], Math], times: str = "·") -> Mat
             left = _fenced_if(_is_sum(left) or "∑" in signs_in(left), left)
             return row(left, times, _fenced_if(bool(signs_in(right) & set("+−∑")), right))
         case "/", [above, below]:
-            return Ratio(above, below)
+            return Ratio(_slashed(above), _slashed(below))
         case "^", [base, exponent]:
             return power(base, exponent)
         case "neg", [part]:
@@ -107,6 +107,14 @@ def laid_out(expr: Expr, leaf: Callable[[Expr], Math], times: str = "·") -> Mat
         case "pi", []:
             return Letter("π")
     raise NotImplementedError(expr.operator)
+
+
+def _slashed(math: Math) -> Math:
+    """A fraction within a fraction would be set too small to read."""
+    if not isinstance(math, Ratio):
+        return math
+    above, below = math.above, math.below
+    return row(_fenced_if(_is_sum(above), above), "/", _fenced_if(bool(signs_in(below)), below))
 
 
 def _is_sum(math: Math) -> bool:

@@ -8,7 +8,7 @@ from exactreg.model.selection import Move, Path, Rules, Step, walk
 from exactreg.model.sheet import Sheet
 from exactreg.names import Name
 from exactreg.phrases import Phrase, say
-from exactreg.report.document import Inline, Table
+from exactreg.report.document import Heading, Inline, Table
 from exactreg.report.maths import Fenced, Math, Numeral, row
 from exactreg.teaching.calculation import relation, rounded
 from exactreg.teaching.page import Page, name_in
@@ -39,7 +39,7 @@ def _rule(rules: Rules) -> list[Phrase]:
 def walk_through(page: Page, path: Path) -> None:
     models = [path.start, *(step.after for step in path.steps)]
     page.notation.marks = {m.terms: Fenced(Numeral(str(number))) for number, m in enumerate(models)}
-    page.section(say("The rule of the selection"))
+    page.section(say("The selection, step by step"))
     for sentence in _rule(path.rules):
         page.write(sentence)
     page.write(
@@ -52,9 +52,9 @@ def walk_through(page: Page, path: Path) -> None:
     )
     for number, step in enumerate(path.steps, start=1):
         if step.action == "enter":
-            page.section(say("Step {number}: {term} enters the model", number=number, term=step.term))
+            page.add(Heading(say("Step {number}: {term} enters the model", number=number, term=step.term), 2))
         else:
-            page.section(say("Step {number}: {term} leaves the model", number=number, term=step.term))
+            page.add(Heading(say("Step {number}: {term} leaves the model", number=number, term=step.term), 2))
         is_worked = number <= _MOST_WORKED_STEPS
         _candidates(
             page, path.rules, step.considered if is_worked else [step], leaving=step.action == "remove"
@@ -63,7 +63,7 @@ def walk_through(page: Page, path: Path) -> None:
             _work(page, path.rules, step)
         if step.tied:
             page.write(say("Exactly as good, but later in the formula: {terms}.", terms=", ".join(step.tied)))
-    page.section(say("The end of the search"))
+    page.add(Heading(say("The end of the search"), 2))
     page.write(path.stop)
     if path.rules.method != "backward":
         _candidates(page, path.rules, path.left_out, leaving=False)

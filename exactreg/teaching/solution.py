@@ -14,7 +14,7 @@ from exactreg.names import INTERCEPT, Name
 from exactreg.phrases import say
 from exactreg.report.document import Inline, Line, Table, Working
 from exactreg.report.maths import Accent, Letter, Math, Numeral, Script, row
-from exactreg.teaching.calculation import Figure, in_full, relation, rounded
+from exactreg.teaching.calculation import Figure, as_typed, relation, rounded
 from exactreg.teaching.notation import Y, laid_out, squared
 from exactreg.teaching.page import MOST_WORKED, Page, few, name_in
 from exactreg.values.expression import Entry, Expr, Named, Number, Symbol, total
@@ -63,7 +63,7 @@ def _rows(page: Page, m: Sheet, variables: Sequence[str]) -> None:
         cells += [
             Number(vector.cell(i)) for vector in (block.frequencies, block.weights) if vector is not None
         ]
-        rows.append([str(block.numbers[i]), *(str(in_full(cell, page.style.digits).math) for cell in cells)])
+        rows.append([str(block.numbers[i]), *(as_typed(cell, page.style.digits) for cell in cells)])
     header = [*map(page.notation.variable, variables), *page.notation.weight]
     page.add(Table([say("Row"), *header], rows, "r" + "d" * len(header)))
     if not is_whole:
@@ -76,7 +76,7 @@ def sums(page: Page, m: Sheet) -> None:
     if len(m.slopes) > MOST_WORKED:
         page.write(say("From here on the first three predictors are worked out. The others go the same way."))
     pairs = list(combinations(variables, 2))
-    groups: list[list[Inline]] = [
+    groups = [
         [page.stated(m, "sum", x, whole=True) for x in variables]
         + [page.stated(m, "sum_weights", whole=True)] * bool(m.sample.weights),
         [page.stated(m, "sum_product", x, x, whole=True) for x in variables],
@@ -254,12 +254,16 @@ def coefficients(page: Page, m: Sheet) -> None:
     if m.slopes:
         page.write(say("The solution of the normal equations is {solution}.", solution=row(B, "=", C, K)))
     page.work(m, "coef", few(m.slopes))
+    intercept(page, m)
     equation(page, m)
 
 
-def equation(page: Page, m: Sheet) -> None:
+def intercept(page: Page, m: Sheet) -> None:
     if m.intercept:
         page.work_out([name_in(m, "coef", INTERCEPT)], say("The intercept"))
+
+
+def equation(page: Page, m: Sheet) -> None:
     figures = [page.number(m, "coef", x) for x in m.coefficients]
     symbols = [None if x == INTERCEPT else page.notation.variable(x) for x in m.coefficients]
     side = linear([(figure.math, symbol) for figure, symbol in zip(figures, symbols, strict=True)])

@@ -57,3 +57,8 @@ _TITLES = {
 def title(stat: str) -> Inline:
     """A quantity that textbooks do not work out goes by its name."""
     return _TITLES.get(stat, stat)
+
+
+def rank(stat: str) -> int:
+    """Its place in a textbook's order."""
+    return [*_TITLES, stat].index(stat)

@@ -116,7 +116,8 @@ def progress_bar() -> Iterator[None]:
     """On a terminal, show the progress of whatever runs for long."""
     from exactreg.engine.scan import progress
 
-    started, bars = time.monotonic(), []
+    started = time.monotonic()
+    bars: list[Any] = []
     with ExitStack() as stack:
 
         def tell(done: float) -> None:

@@ -169,5 +169,5 @@ def _with_arb(node: Node, batch: Batch, bits: int) -> Vector:
                         return enclosures.from_arbs(arbs).take(places)
     raise batch.refusal(
         min(failed),
-        f"{quoted(node.text)} has no finite value here. Correct the row, leave the cell blank, or change the term.",
+        f"{quoted(node.text)} has no finite value here. Correct or blank the cell, or change the term.",
     )

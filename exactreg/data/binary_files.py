@@ -68,7 +68,7 @@ def _workbook(label: str, content: Path | bytes, options: FileOptions) -> Table:
         names = [chosen]
     found = {}
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         first = sheet.start[0] + 1 if sheet.start else 1
         rows = [
             (number, row) for number, row in enumerate(sheet.to_python(), first) if row.count("") < len(row)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import gzip
 import io
+import math
 import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -26,7 +27,7 @@ from exactreg.data.table import Chunk, FileOptions, Piece, Table, clean_name
 from exactreg.errors import InputError, quoted
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HEAD_BYTES = 1 << 16
 _GZIP = b"\x1f\x8b"
 
@@ -35,6 +36,16 @@ class _Row(NamedTuple):
     first_line: int
     last_line: int
     cells: list[str]
+
+
+def encoding_of(content: bytes, label: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # Tables look like noise to the library, so it may reject nothing that decodes, and valid UTF-8 is UTF-8.
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not matches:
+        raise InputError(f"{label} is not text in a known encoding. Save it as UTF-8.")
+    return min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset).encoding
 
 
 def block_size(columns: int) -> int:
@@ -82,7 +93,7 @@ class Delimited(Table):
     def __init__(self, label: str, content: Path | bytes, options: FileOptions) -> None:
         self.label, self.content = label, content
         self.size = len(content) if isinstance(content, bytes) else content.stat().st_size
-        self.encoding = options.encoding or self._detect_encoding()
+        self.encoding = options.encoding or encoding_of(self._head(), label)
         with self._text() as (stream, _):
             head = "".join(islice(iter(partial(self._line, stream), ""), HEAD_ROWS)).lstrip("\ufeff")
         self.separator, rows = _layout(head, options.expected)
@@ -128,19 +139,12 @@ class Delimited(Table):
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{self.label} cannot be read: {error}.") from None
 
-    def _detect_encoding(self) -> str:
-        from charset_normalizer import from_bytes
-
+    def _head(self) -> bytes:
         with self._bytes() as (stream, _):
-            head = stream.read(_HEAD_BYTES)
+            head: bytes = stream.read(_HEAD_BYTES)
         # Cut at a line's end, so that no character is split. In UTF-16 that end takes two bytes.
         end = head.rfind(b"\n") + 1 if len(head) == _HEAD_BYTES else 0
-        match = from_bytes(
-            head[: end + head.startswith(b"\xff\xfe")] if end else head, cp_isolation=ENCODINGS
-        ).best()
-        if match is None:
-            raise InputError(f"{self.label} is not text in a known encoding. If it is text, set --encoding.")
-        return match.encoding
+        return head[: end + head.startswith(b"\xff\xfe")] if end else head
 
     @contextmanager
     def _text(self) -> Iterator[tuple[IO[str], IO[bytes]]]:

@@ -1,4 +1,4 @@
-"""Between vectors and the two kinds of enclosure: `Balls` for speed, arrays of Arb balls for any precision."""
+"""Between vectors and enclosures: `Balls` for speed, arrays of Arb balls for any precision."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def from_balls(balls: Balls) -> Vector:
 
 
 def to_arbs(vector: Vector) -> NDArray[np.object_]:
-    arbs = vector.integers() * arb(vector.scale)
+    arbs: NDArray[np.object_] = vector.integers() * arb(vector.scale)
     return arbs + arb(0, vector.error) if vector.error else arbs
 
 
@@ -57,6 +57,7 @@ def from_arbs(arbs: NDArray[np.object_]) -> Vector:
     mantissa, exponent = largest.man_exp()
     shift = ctx.prec - 2 - int(exponent + mantissa.bit_length())
     factor, scale = arb(2) ** shift, fmpq(2) ** -shift
-    whole = np.array([int((ball.mid() * factor).floor().unique_fmpz()) for ball in arbs], dtype=object)
-    error = (max(ball.rad() for ball in arbs) * factor + 1).upper().fmpq() * scale
+    scaled = arbs * factor
+    whole = np.array([0 if abs(x.mid()) < 1 else int(x.mid().fmpq().floor()) for x in scaled], dtype=object)
+    error = (max(ball.rad() for ball in scaled) + 1).upper().fmpq() * scale
     return Vector(Vector.from_integers(whole).limbs, scale, error)

@@ -127,6 +127,7 @@ class _Parser:
         ] + [("end", "", len(text))]
         self.position = self.depth = 0
         self.intercept = True
+        self.mentioned: list[Variable] = []
 
     def peek(self) -> str:
         return self.tokens[self.position][1]
@@ -164,7 +165,8 @@ class _Parser:
         terms = self.sum()
         self.expect("")
         # As in R: main effects first, and a term's variables in the order of their first mention.
-        order = list(dict.fromkeys(variable for term in terms for variable in term))
+        used = {variable for term in terms for variable in term}
+        order = [variable for variable in dict.fromkeys(self.mentioned) if variable in used]
         rank = {variable: index for index, variable in enumerate(order)}
         numeric = {variable.label for variable in (response, *order) if not variable.as_factor}
         # Beside a numeric x, the factor C(x) needs a label of its own.
@@ -236,6 +238,7 @@ class _Parser:
             self.expect(")")
         else:
             terms = [(self.variable(),)]
+        self.mentioned += [variable for term in terms for variable in term]
         if self.peek() != "^":
             return terms
         if len(terms) == 1:

@@ -13,7 +13,7 @@ from exactreg import limits
 from exactreg.errors import InputError, quoted
 
 Mark: TypeAlias = Literal[".", ",", "?", ""]
-"""A column's decimal mark. Without evidence it is "" where 1.234 has a point, and "?" where it is in doubt."""
+"""A column's decimal mark. Without evidence: "" where 1.234 has a point, "?" where that is in doubt."""
 
 MISSING = (
     "",
@@ -63,7 +63,7 @@ def is_number(cell: str) -> bool:
 
 def _evidence(cells: Iterable[str]) -> set[str]:
     """The marks that some cell needs in order to be a number."""
-    marks = set()
+    marks: set[str] = set()
     for cell in cells:
         if "," in cell or "." in cell:
             readings = [mark for mark, pattern in NUMBER.items() if re.match(pattern, cell.strip())]

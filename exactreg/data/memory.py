@@ -61,8 +61,8 @@ class Columns(Table):
         for name, cells in arrays.items():
             if len(cells) != size:
                 raise InputError(
-                    f"{self.label}: {quoted(name)} has {len(cells)} rows and {quoted(columns[0])} has {size}. "
-                    "Columns must be equally long."
+                    f"{self.label}: {quoted(name)} has {len(cells)} rows and {quoted(columns[0])} "
+                    f"has {size}. Columns must be equally long."
                 )
         marks = text_marks(arrays, self.decimal)
         step = -(-size // (size // chunk_rows(len(columns)) + 1)) or 1

@@ -122,9 +122,9 @@ class Batch:
     def numbers(self, name: str) -> Vector:
         cells = self.columns[name, False]
         if isinstance(cells, Labels):
+            text = quoted(cells.levels[cells.codes[0]])
             raise self.refusal(
-                0,
-                f"column {quoted(name)} holds text such as {quoted(cells.levels[cells.codes[0]])} where numbers are needed.",
+                0, f"column {quoted(name)} holds text, such as {text}, where numbers are needed."
             )
         try:
             self.columns[name, False] = vector = cells.vector()

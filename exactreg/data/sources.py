@@ -59,15 +59,9 @@ def matching_files(name: str) -> list[str]:
     if not paths:
         from exactreg.data.bundled import case_names
 
-        folder = os.path.dirname(name)
-        nearby = (
-            [os.path.join(folder, other) for other in os.listdir(folder or ".")]
-            if os.path.isdir(folder or ".")
-            else []
-        )
-        raise InputError(
-            f"there is no file or bundled case {quoted(name, 200)}.{suggestion(name, [*case_names(), *nearby])}"
-        )
+        nearby = glob.glob(os.path.join(glob.escape(os.path.dirname(name)), "*"))[:1000]
+        hint = suggestion(name, [*case_names(), *nearby])
+        raise InputError(f"there is no file or bundled case {quoted(name, 200)}.{hint}")
     return paths
 
 

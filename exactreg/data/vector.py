@@ -121,7 +121,7 @@ class Vector:
 
     def integers(self) -> NDArray[np.object_]:
         """The rows before scaling, as Python integers."""
-        total = self.limbs[-1].astype(np.int64).astype(object)
+        total: NDArray[np.object_] = self.limbs[-1].astype(np.int64).astype(object)
         for limb in self.limbs[-2::-1]:
             total = (total << LIMB_BITS) + limb.astype(np.int64)
         return total
@@ -236,7 +236,7 @@ class Scattered:
         return far[self.codes] if far.any() else None
 
     def vector(self) -> Vector:
-        used = np.flatnonzero(self._counts())
+        used = np.flatnonzero(self._counts()).tolist()
         scale = reduce(_common_scale, (self.factors[code] for code in used))
         multiples = np.zeros(len(self.factors), dtype=object)
         multiples[used] = [int((self.factors[code] / scale).p) for code in used]

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 from exactreg.data.dask_frame import DaskFrame
@@ -42,7 +41,7 @@ class OnCluster:
         job = dask.delayed(partial(_sum_shard, request=request, known=known, bits=bits))
         tasks = [job(shard) for shard in wrapped]
         if self.address is None:
-            return reduce(operator.add, dask.compute(*tasks))
+            return sum(dask.compute(*tasks), Sums(known))
         try:
             client = distributed.Client(self.address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -20,7 +20,7 @@ _SPARE_BITS = 20
 def _on_grid(
     coefficients: Sequence[arb], scales: Sequence[fmpq], bounds: Sequence[fmpq], errors: Sequence[fmpq]
 ) -> tuple[list[int], fmpq, fmpq]:
-    """For a sum of coefficient times column: whole multipliers of the unscaled columns, the grid, the error."""
+    """For a sum of coefficient times column: multipliers of the unscaled columns, their grid, the error."""
     size = max(
         (coefficient.abs_upper() * bound for coefficient, bound in zip(coefficients, bounds, strict=True))
     )

@@ -31,7 +31,7 @@ def cross_products(left: Sequence[Vector], right: Sequence[Vector] | None = None
             cross_products([x.take(part) for x in left], right and [x.take(part) for x in right])
             for part in parts
         ]
-        return sum(products[1:], products[0])
+        return np.asarray(sum(products[1:], products[0]))
     a = np.concatenate([vector.limbs for vector in left])
     b = a if right is None else np.concatenate([vector.limbs for vector in right])
     sums = np.zeros((len(a), len(b)), np.int64)

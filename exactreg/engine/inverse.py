@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from flint import arb, arb_mat, fmpz_mat
+import numpy as np
+from flint import arb, arb_mat, ctx, fmpz_mat
+from numpy.typing import NDArray
 
 from exactreg.values.rounding import FIRST_PRECISION, precision
 
 _LARGEST_UNSCALED = 4
-"""Arb eliminates directly up to this size. Above it, its bounds are in norm, and need columns of one size."""
+"""Arb eliminates directly up to this size. Above it, bounds are in norm, and need columns of one size."""
+_SMALLEST_REFINED = 30
+_SPARE_BITS = 52
 
 
 def enclose_inverse(matrix: arb_mat) -> arb_mat:
@@ -15,11 +19,50 @@ def enclose_inverse(matrix: arb_mat) -> arb_mat:
     size = matrix.nrows()
     if size <= _LARGEST_UNSCALED:
         return matrix.inv(nonstop=True)
-    scaling = arb_mat(size, size)
-    for k in range(size):
-        mantissa, exponent = matrix[k, k].mid().man_exp()
-        scaling[k, k] = arb((1, -((exponent + mantissa.bit_length()) // 2)))
-    return scaling * (scaling * matrix * scaling).inv(nonstop=True) * scaling
+    diagonal = (matrix[k, k].mid().man_exp() for k in range(size))
+    halves = np.array([int(exponent + mantissa.bit_length()) // 2 for mantissa, exponent in diagonal])
+    exponents, which = np.unique(np.add.outer(halves, halves), return_inverse=True)
+    scaling = np.array([arb((1, -int(exponent))) for exponent in exponents], dtype=object)[which.ravel()]
+    entries = scaling * _entries(matrix)
+    scaled = arb_mat(size, size, entries.tolist())
+    inverse = (
+        _refined(scaled, entries.astype(float).reshape(size, size)) if size >= _SMALLEST_REFINED else None
+    )
+    if inverse is None:
+        inverse = _entries(scaled.inv(nonstop=True))
+    return arb_mat(size, size, (scaling * inverse).tolist())
+
+
+def _entries(matrix: arb_mat) -> NDArray[np.object_]:
+    return np.fromiter(matrix.entries(), dtype=object)
+
+
+def _refined(matrix: arb_mat, doubles: NDArray[np.float64]) -> NDArray[np.object_] | None:
+    """Newton's method from the inverse in floats: two matrix products a step, where Arb's own way costs 15.
+
+    With E = I - A R of norm e < 1, the inverse is R + R E to within |R| e^2 / (1 - e), in Frobenius norms.
+    """
+    size = len(doubles)
+    try:
+        start = np.linalg.inv(doubles)
+    except np.linalg.LinAlgError:
+        return None
+    if not (length := float(np.linalg.norm(start))) < 1e13:
+        return None
+    guess, bound, last = arb_mat(size, size, start.ravel().tolist()), arb(length) * 1.001, arb(0.5)
+    while True:
+        rest = 1 - matrix * guess
+        sizes = np.fromiter(map(arb.abs_upper, rest.entries()), dtype=object)
+        norm = np.dot(sizes, sizes).sqrt().upper()
+        if not norm < 0.5:
+            return None
+        guess += guess * rest
+        if norm * norm < arb(2) ** (_SPARE_BITS - ctx.prec) or not norm < last / 4:
+            entries: NDArray[np.object_] = _entries(guess) + arb(
+                0, (bound * norm * norm / (1 - norm)).upper()
+            )
+            return entries
+        guess, bound, last = guess.mid(), bound * (1.001 + norm), norm
 
 
 def is_positive_definite(matrix: fmpz_mat) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpz_mat
 
 from exactreg.engine.gram import Gram
@@ -41,7 +40,9 @@ class Moments:
 
     def integers(self, rows: Sequence[int], columns: Sequence[int]) -> fmpz_mat:
         """A block of the Gram matrix before scaling."""
-        return fmpz_mat(len(rows), len(columns), self.gram.integers[np.ix_(rows, columns)].ravel().tolist())
+        return fmpz_mat(
+            len(rows), len(columns), self.gram.integers.take(rows, 0).take(columns, 1).ravel().tolist()
+        )
 
     def block(self, rows: Sequence[int], columns: Sequence[int]) -> arb_mat:
         """The same block, enclosed. Its scales are those of `gram` afterwards."""
@@ -64,7 +65,7 @@ class Moments:
         return self.gram
 
     def _slack(self, gram: Gram, i: int, j: int) -> arb:
-        """By Cauchy and Schwarz, rows off by at most e move a column by at most e times the constant's norm."""
+        """By Cauchy and Schwarz. Rows off by e move a column by at most e times the constant's norm."""
         if not self._norms or self._norms[0] is not gram:
             self._norms = gram, [arb(gram.entry(k, k)).sqrt() for k in range(self.size)]
         norms = self._norms[1]

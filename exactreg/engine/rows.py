@@ -75,7 +75,7 @@ class RowBlock:
             doubles = np.broadcast_to(to_balls(self.vectors()[j]).nearest_doubles(), len(self)).copy()
         is_zero = (self.vectors()[j].signs() == 0) & (not self.vectors()[j].error)
         doubles[is_zero] = 0
-        for i in np.flatnonzero(np.isnan(doubles)):
+        for i in np.flatnonzero(np.isnan(doubles)).tolist():
             doubles[i] = to_float(Entry(self.only(i), 0, j))
         return doubles
 

@@ -94,9 +94,8 @@ def find_terms(m: Sheet, typed: Iterable[str]) -> list[str]:
 
 def _find(text: str, known: Collection[str], what: str) -> str:
     if (found := _match(text, known)) is None:
-        raise InputError(
-            f"{quoted(text)} is no {what}.{suggestion(text, known)} There are: {listed(dict.fromkeys(known)) or 'none'}."
-        )
+        choices = listed(dict.fromkeys(known)) or "none"
+        raise InputError(f"{quoted(text)} is no {what}.{suggestion(text, known)} There are: {choices}.")
     return found
 
 

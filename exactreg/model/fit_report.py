@@ -165,4 +165,4 @@ class FitReport(Result):
         wanted += map(Name, ("ss_total", "ss_regression", "ss_residual", "sigma", "f", "r2", "r2_adjusted"))
         values = {str(name): value_of(m.get, name._replace(model=m.terms)) for name in wanted}
         rows = [[name, value.exact] for name, value in values.items() if not value.undefined and value.exact]
-        return Table([], rows, "ll")  # type: ignore[arg-type]
+        return Table([], rows, "ll")

@@ -12,7 +12,7 @@ from exactreg.errors import InputError, Undefined, quoted
 from exactreg.model.arguments import find_terms, resolve
 from exactreg.model.sample import DataOptions, load_sample, read_sample
 from exactreg.model.sheet import QUANTITIES, Robust, Sheet
-from exactreg.names import INTERCEPT, parse_terms
+from exactreg.names import INTERCEPT
 from exactreg.report.result import Result, Style
 from exactreg.values.expression import Named
 from exactreg.values.value import Value
@@ -104,7 +104,7 @@ class Model(Result):
         for typed in terms:
             if typed == INTERCEPT:
                 raise InputError("the intercept is not a term to drop. Put '0 +' in the formula instead.")
-            for term in find_terms(sheet, parse_terms(typed)):
+            for term in find_terms(sheet, [typed]):
                 if term not in sheet.terms:
                     raise InputError(
                         f"{quoted(term)} cannot be dropped: it is not in {quoted(sheet.model_formula)}."
@@ -128,7 +128,7 @@ class Model(Result):
         return Model(Sheet(read_sample(source.table, request, label=sheet.sample.label), sheet.robust))
 
     def report(self, *names: str, **extras: Any) -> FitReport:
-        """What `exactreg fit` prints: just the named quantities, or the whole report with `FitReport`'s extras."""
+        """What `exactreg fit` prints: just the named quantities, or else all, with `FitReport`'s extras."""
         from exactreg.model.fit_report import FitReport
 
         return FitReport(self.sheet, names, **extras)

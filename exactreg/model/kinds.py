@@ -1,4 +1,4 @@
-"""The kinds of argument that a quantity takes. All are strings; `arguments.py` reads them from users' names."""
+"""The kinds of argument that a quantity takes. All are strings, which `arguments.py` checks."""
 
 from typing import TypeAlias
 

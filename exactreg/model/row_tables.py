@@ -58,7 +58,7 @@ class _OtherRows(Sheet):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RowTable(Result):
-    """`table[0]` is a dict of one row's values, `table["fitted"]` a list of them, `to_dict()` all as floats."""
+    """`table[0]` is a dict of one row's values, `table["fitted"]` a column, `to_dict()` all as floats."""
 
     sheet: Sheet
     stats: Mapping[str, Phrase]
@@ -293,7 +293,9 @@ class Predictions(RowTable):
         blocks: list[Block] = [Heading(say("Predictions, with {level} limits", level=percent))]
         if not any(self.outside):
             return [*blocks, table]
-        rows = [[*row, "*" * bool(columns)] for row, columns in zip(table.rows, self.outside, strict=True)]
+        rows: list[list[Inline]] = [
+            [*row, "*" * bool(columns)] for row, columns in zip(table.rows, self.outside, strict=True)
+        ]
         columns = ", ".join(dict.fromkeys(column for columns in self.outside for column in columns))
         note = say(
             "* Outside the range of the data in {columns}: the equation may not hold there.", columns=columns

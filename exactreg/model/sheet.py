@@ -290,7 +290,7 @@ class Sheet:
         )
 
     def before_drop(self) -> tuple[Sheet, str]:
-        """The model with one more column, from which this one follows by the update formulas, and that column."""
+        """The model with one more column, from which this one follows by an update, and that column."""
         came_from = self._origin.terms if self._origin else ()
         for term in (*came_from, *self.layout.terms):
             if term not in self.terms:

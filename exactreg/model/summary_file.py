@@ -23,7 +23,8 @@ from exactreg.model.sample import DataOptions, Sample, no_formula
 from exactreg.names import INTERCEPT
 
 SCHEMA = 1
-_KEYS = ["schema", "title", "source", "formula", "n", "variables", "means", "sp", "sd", "r", "sum_weights", "weights", "frequencies", "incomplete", "weightless", "binary", "noise", "terms"]
+_KEYS = ("schema", "title", "source", "formula", "n", "variables", "means", "sp", "sd", "r", "sum_weights",
+         "weights", "frequencies", "incomplete", "weightless", "binary", "noise", "terms")  # fmt: skip
 
 
 class _Decimal(str):
@@ -126,8 +127,8 @@ class _Summary:
                 str(x) in folded or str(x).casefold() in folded for x in columns
             ):
                 raise self.fault(
-                    f"there is no variable {quoted(label)}.{suggestion(label, self.variables)} A summary can fit "
-                    f"just its own variables: {listed(self.variables)}."
+                    f"there is no variable {quoted(label)}.{suggestion(label, self.variables)} "
+                    f"A summary can fit just its own variables: {listed(self.variables)}."
                 )
             terms[label] = tuple(map(str, columns))
         positions = [
@@ -212,7 +213,7 @@ def _check_coding(summary: _Summary, formula: Formula, saved: Formula) -> None:
     for term, columns in now.items():
         if len(before.get(term, columns)) != len(columns):
             raise summary.fault(
-                f"this formula needs other columns for {quoted(term)} than were saved. Fit it on the rows themselves."
+                f"this formula codes {quoted(term)} otherwise than was saved. Fit it on the rows themselves."
             )
 
 
@@ -220,7 +221,7 @@ def summary_text(sample: Sample) -> str:
     moments, labels = sample.known_moments, sample.layout.labels
     if moments.inexact:
         raise InputError(
-            f"{quoted(labels[min(moments.inexact)])} has no exact sums to save. Save a model without such terms."
+            f"{quoted(labels[min(moments.inexact)])} has no exact sums to save. Leave out such terms."
         )
     entry, columns = moments.gram.entry, range(1, moments.size)
     mass = entry(0, 0)

@@ -40,7 +40,7 @@ def path_indirect(m: Sheet, x1: Slope, x2: Slope) -> Expr:
 
 @quantity("term")
 def path_total(m: Sheet, x: Slope) -> Expr:
-    """The direct and indirect paths of x together. With an intercept this is its correlation with the response."""
+    """All paths of x together. With an intercept this is its correlation with the response."""
     return total([beta(m, x), *(path_indirect(m, x, z) for z in m.slopes if z != x)])
 
 
@@ -87,7 +87,7 @@ def t_partial(m: Sheet, x: Slope, z: Other = "") -> Expr:
 
 @quantity("term", symmetric=True)
 def p_partial(m: Sheet, x: Slope, z: Other = "") -> Expr:
-    """The two-sided p-value of a partial correlation. That of x with the response also tests its part correlation."""
+    """The two-sided p-value of a partial correlation; with the response, of the part correlation too."""
     return f_tail(t_partial(m, x, z) ** 2, 1, df_residual(m))
 
 

@@ -1,0 +1,64 @@
+"""Each reader, in a running Python, beside pandas' reader and statsmodels."""
+
+from functools import partial
+
+import pandas as pd
+import polars as pl
+import pyreadstat
+
+import exactreg
+from benchmarks.harness import race
+from benchmarks.made import frame, ours, statsmodels_xy, theirs
+
+FORMATS = {
+    "CSV": ("csv", lambda d, p: d.to_csv(p, index=False), pd.read_csv),
+    "Semicolons, decimal commas": (
+        "csv",
+        lambda d, p: d.to_csv(p, index=False, sep=";", decimal=","),
+        partial(pd.read_csv, sep=";", decimal=","),
+    ),
+    "Runs of spaces": (
+        "txt",
+        lambda d, p: p.write_text(d.to_string(index=False)),
+        partial(pd.read_csv, sep=r"\s+"),
+    ),
+    "Thousands separators": (
+        "csv",
+        lambda d, p: (d * 1000).to_csv(p, index=False, float_format="{:,.1f}".format),
+        partial(pd.read_csv, thousands=","),
+    ),
+    "Gzip, UTF-16": (
+        "csv.gz",
+        lambda d, p: d.to_csv(p, index=False, encoding="utf-16"),
+        partial(pd.read_csv, encoding="utf-16"),
+    ),
+    "Excel": ("xlsx", lambda d, p: d.to_excel(p, index=False), partial(pd.read_excel, engine="calamine")),
+    "ODS": ("ods", lambda d, p: d.to_excel(p, index=False), partial(pd.read_excel, engine="calamine")),
+    "Parquet": ("parquet", lambda d, p: d.to_parquet(p), pd.read_parquet),
+    "Arrow": ("feather", lambda d, p: d.to_feather(p), pd.read_feather),
+    "Stata": ("dta", lambda d, p: d.to_stata(p, write_index=False), pd.read_stata),
+    "SPSS": ("sav", lambda d, p: pyreadstat.write_sav(d, str(p)), pd.read_spss),
+    "SAS transport": (
+        "xpt",
+        lambda d, p: pyreadstat.write_xport(d, str(p), file_format_version=5),
+        pd.read_sas,
+    ),
+}
+
+
+def compare(work, data, read):
+    def peer():
+        table = read(data)
+        return theirs(statsmodels_xy(table.drop(columns="y"), table["y"]))
+
+    return race(work, lambda: ours(exactreg.fit(data, "y ~ .")), "pandas + statsmodels", peer)
+
+
+def run(folder):
+    for rows in (100, 10**5):
+        table = frame(rows, 5)
+        for name, (suffix, write, read) in FORMATS.items():
+            write(table, path := folder / f"data.{suffix}")
+            yield compare(f"{name}, {rows:,} x 5", path, read)
+        yield compare(f"pandas table, {rows:,} x 5", table, lambda data: data)
+        yield compare(f"polars table, {rows:,} x 5", pl.from_pandas(table), pl.DataFrame.to_pandas)

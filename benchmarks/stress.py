@@ -1,0 +1,64 @@
+"""Inputs that are hard for exact arithmetic, each at two sizes."""
+
+import mpmath
+import numpy as np
+import pandas as pd
+
+import exactreg
+from benchmarks import features, readers
+from benchmarks.fitting import on_arrays
+from benchmarks.harness import race
+from benchmarks.made import arrays, frame, ours, statsmodels_xy, theirs, write_csv
+
+
+def many_digits(rows, digits):
+    x, y = arrays(rows, 4)
+
+    def our_way():
+        model = exactreg.fit_xy(x, y)
+        return [value.decimal(digits) for stat in (model.coef, model.se, model.p) for value in stat.values()]
+
+    def their_way():
+        with mpmath.workdps(digits + 20):
+            design, response = (
+                mpmath.matrix([["1", *map(str, row)] for row in x]),
+                mpmath.matrix(list(map(str, y))),
+            )
+            inverse = (design.T * design) ** -1
+            b, df = inverse * (design.T * response), rows - 5
+            variance = mpmath.norm(response - design * b) ** 2 / df
+            f = [b[j] ** 2 / (variance * inverse[j, j]) for j in range(5)]
+            return [
+                mpmath.betainc(mpmath.mpf(df) / 2, 0.5, 0, df / (df + each), regularized=True) for each in f
+            ]
+
+    return race(f"{digits:,} digits, {rows} x 4", our_way, "mpmath", their_way)
+
+
+def run(folder):
+    for rows in (5000, 50_000):
+        yield on_arrays(f"Wide, {rows:,} x 500, typed", *arrays(rows, 500))
+    yield on_arrays("Wide, 5,000 x 500, full doubles", *arrays(5000, 500, None))
+    for rows in (10**5, 10**6):
+        path = write_csv(frame(rows, 10, None), folder / "long.csv")
+        yield readers.compare(f"17-digit text, {rows:,} x 10", path, pd.read_csv)
+        x, y = arrays(rows, 10, None)
+        x[::5000, 0] = 1e-300
+        yield on_arrays(f"Outliers of 1e-300, {rows:,} x 10", x, y)
+        spread = 10.0 ** np.random.default_rng(2).integers(-15, 15, x.shape)
+        yield on_arrays(f"Magnitudes over 30 decades, {rows:,} x 10", arrays(rows, 10, None)[0] * spread, y)
+        jobs = features.jobs(features.table(rows // 10, levels=200))
+        our_way, their_way = jobs["Factor and interaction"]
+        yield race(f"200 levels and their slopes, {rows // 10:,} rows", our_way, "statsmodels", their_way)
+    jobs = features.jobs(features.table(10**6))
+    for name in ("Powers to the fifth", "Logarithms", "Weights", "Missing rows", "Diagnostics of every row"):
+        yield race(f"{name}, 1,000,000 rows", jobs[name][0], "statsmodels", jobs[name][1])
+    for rows in (30, 300):
+        yield many_digits(rows, 1000)
+    problems = [arrays(30, 3, seed=seed) for seed in range(10_000)]
+    yield race(
+        "10,000 fits of 30 x 3",
+        lambda: [ours(exactreg.fit_xy(x, y)) for x, y in problems],
+        "statsmodels",
+        lambda: [theirs(statsmodels_xy(x, y)) for x, y in problems],
+    )

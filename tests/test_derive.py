@@ -62,10 +62,10 @@ def test_equal_squares_are_not_enough():
 @pytest.mark.parametrize(
     ("stat", "name"),
     [
-        ("coef", "normal-equations"), ("mean", "intercept"), ("ss", "partition"), ("ss_regression", "partition"),
-        ("ss_residual", "partition"), ("c", "variance"), ("cov", "variance"), ("ss_partial", "partial-ss"),
-        ("se", "f-t"), ("f_partial", "f-t"), ("r_partial", "partial-correlation"), ("beta", "paths"),
-        ("path_indirect", "paths"),
+        ("coef", "normal-equations"), ("mean", "intercept"), ("ss", "partition"), ("c", "variance"),
+        ("ss_regression", "partition"), ("ss_residual", "partition"), ("cov", "variance"), ("se", "f-t"),
+        ("ss_partial", "partial-ss"), ("f_partial", "f-t"), ("r_partial", "partial-correlation"),
+        ("beta", "paths"), ("path_indirect", "paths"),
     ],
 )  # fmt: skip
 def test_a_wrong_formula_in_the_product_breaks_its_proof(monkeypatch, stat, name):

@@ -223,6 +223,12 @@ def test_every_quantity_can_be_explained():
                 assert Context(6).plus(calculator(last["numbers"])) == Decimal(last["decimal"]), name
 
 
+def test_best_subsets_are_compared():
+    explanation = exactreg.explain("blood-glucose", method="subsets", criterion="cp")
+    assert "Cp selects y ~ x2 + x3 + x4." in explanation.summary()
+    assert check_on_a_calculator(explanation) >= 5
+
+
 def test_a_selection_is_walked_through():
     explanation = exactreg.explain("blood-glucose", method="stepwise", enter=0.10, remove=0.15)
     text = explanation.summary()

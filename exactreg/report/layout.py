@@ -24,7 +24,8 @@ from exactreg.report.maths import (
     row,
 )
 
-NUMBER = re.compile(r"(-?[0-9]+)([.e][0-9e+-]*)?")
+NUMBER = re.compile(r"(-?[0-9]+)((?:[.e][0-9e+-]*)?[*=]*)")
+"""A whole part, and the rest with any marks."""
 
 
 def width(text: str) -> int:
@@ -126,7 +127,7 @@ def equation_line(equation: Equation) -> Line:
 
 def tails(cells: Sequence[str]) -> tuple[list[str | None], int]:
     """What follows the whole part of each cell that is a number, and the longest of these."""
-    found = [match[2] or "" if (match := NUMBER.fullmatch(cell)) else None for cell in cells]
+    found = [match[2] if (match := NUMBER.fullmatch(cell)) else None for cell in cells]
     return found, max((len(tail) for tail in found if tail is not None), default=0)
 
 

@@ -25,7 +25,7 @@ _MARKUP = re.compile(
     r"""[\\`*\[\]{}<>|$~^&#@"']|(?<![^\W_])_|_(?![^\W_])|-(?=-)|(?<=-)-|\.(?=\.)|:(?=[^\s])"""
 )
 _OPENS_A_LIST = re.compile(r"^(?:[-+:%=]|\(|\w+[.)](?= |$))")
-_SAFE_IN_MATHS = re.compile(r"(?:[^\W_]|[ .=:()])*")
+_SAFE_IN_MATHS = re.compile(r"(?:[^\W_]|[ .=()])*")
 """Markdown's readers disagree on how anything else is escaped inside maths."""
 
 

@@ -148,7 +148,7 @@ def _paths(axes: Axes, picture: PathDiagram) -> None:
         arrow(cause, 0, height, "left")
     arrow(picture.residual, 4.7, effect[1], "left")
     for i, j, text in picture.arcs:
-        bend, span = 0.75, abs(heights[i] - heights[j])
+        bend, span = 1.15, abs(heights[i] - heights[j])
         ends = (-0.12, max(heights[i], heights[j])), (-0.12, min(heights[i], heights[j]))
         style: Any = {"color": _GREY, "linewidth": 0.8, "mutation_scale": 8, "shrinkA": 4, "shrinkB": 4}
         axes.add_patch(

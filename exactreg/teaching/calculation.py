@@ -14,10 +14,11 @@ from exactreg.model.fitted import value_of
 from exactreg.model.sheet import Sheet
 from exactreg.names import INTERCEPT, Name
 from exactreg.phrases import say
+from exactreg.report.arithmetic import LONGEST_SUM, laid_out
 from exactreg.report.document import Inline, Line
 from exactreg.report.maths import Math, Numeral, Ratio, Root, row
 from exactreg.report.result import Style
-from exactreg.teaching.notation import CELL, LONGEST_SUM, Notation, laid_out
+from exactreg.teaching.notation import CELL, Notation
 from exactreg.values.expression import Entry, Expr, Named, Number, Operation, inputs, substitute
 from exactreg.values.rounding import is_exactly, spell, to_digits, to_float, to_text, written
 from exactreg.values.value import Value

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from exactreg.errors import InputError, listed, quoted, suggestion
 from exactreg.phrases import Phrase, say
+from exactreg.report.arithmetic import laid_out
 from exactreg.report.document import Block, Document, Heading, Line, Paragraph, Working
 from exactreg.report.maths import Math, row
 from exactreg.report.result import Result, Style
 from exactreg.teaching.algebra import Algebra, Auxiliary, letters_only
 from exactreg.teaching.identities import IDENTITIES, Identity
-from exactreg.teaching.notation import Notation, laid_out
+from exactreg.teaching.notation import Notation
 from exactreg.values.expression import Expr, Named
 
 _SIZE_SHOWN = 2

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from exactreg.model.selection import Move, Path, Rules, Step, walk
+from exactreg.model.selection import Move, Path, Rules, Step, rank, walk
+from exactreg.model.selection.results import CRITERION_NAMES, OPTIMISM
+from exactreg.model.selection.subset_report import SubsetSelection
 from exactreg.model.sheet import Sheet
 from exactreg.names import Name
 from exactreg.phrases import Phrase, say
-from exactreg.report.document import Heading, Inline, Table
-from exactreg.report.maths import Fenced, Math, Numeral, row
+from exactreg.report.document import Heading, Inline, Paragraph, Scatter, Table
+from exactreg.report.maths import Fenced, Letter, Math, Numeral, row
 from exactreg.teaching.calculation import relation, rounded
-from exactreg.teaching.page import Page, name_in
+from exactreg.teaching.page import MOST_WORKED, Page, name_in
 from exactreg.values.rounding import to_float
 
 _MOST_CANDIDATES = 8
@@ -23,7 +26,7 @@ def _rule(rules: Rules) -> list[Phrase]:
         return [
             say(
                 "Each step makes the move that most improves {criterion}, until none does.",
-                criterion=rules.criterion,
+                criterion=CRITERION_NAMES[rules.criterion],
             )
         ]
     enter = say(
@@ -36,7 +39,7 @@ def _rule(rules: Rules) -> list[Phrase]:
     return {"forward": [enter], "backward": [remove], "stepwise": [enter, first, remove]}[rules.method]
 
 
-def walk_through(page: Page, path: Path) -> None:
+def _walk_through(page: Page, path: Path) -> None:
     models = [path.start, *(step.after for step in path.steps)]
     page.notation.marks = {m.terms: Fenced(Numeral(str(number))) for number, m in enumerate(models)}
     page.section(say("The selection, step by step"))
@@ -67,9 +70,6 @@ def walk_through(page: Page, path: Path) -> None:
     page.write(path.stop)
     if path.rules.method != "backward":
         _candidates(page, path.rules, path.left_out, leaving=False)
-    page.write(
-        say("P-values after a selection are too small, since the same data chose the terms and tests them.")
-    )
 
 
 def _smaller(move: Move) -> str:
@@ -84,7 +84,7 @@ def _candidates(page: Page, rules: Rules, moves: Sequence[Move], *, leaving: boo
         criterion = [page.cell(move.after, rules.criterion)] if rules.criterion else []
         rows.append([move.term, action, *cells, *criterion])
     header: list[Inline] = [say("Term"), say("Tested"), "df", say("Partial SS"), "F", "p"]
-    header += [page.notation.symbol(Name(rules.criterion), marked=False)] if rules.criterion else []
+    header += [CRITERION_NAMES[rules.criterion]] if rules.criterion else []
     page.add(Table(header, rows, "ll" + "d" * (len(header) - 2)))
     if len(moves) > len(rows):
         page.write(
@@ -126,8 +126,46 @@ def _work(page: Page, rules: Rules, step: Step) -> None:
         )
 
 
+def _compare_subsets(page: Page, m: Sheet, rules: Rules) -> Sheet:
+    selection = SubsetSelection(rank(m, replace(rules, best=None if len(m.terms) <= MOST_WORKED else 1)))
+    page.section(say("The best subsets"))
+    page.write(
+        say(
+            "Among models of one size the best has the least {q}. But {q} falls with every term that is "
+            "added, so models of different sizes are compared by a criterion that charges for size.",
+            q=Letter("Q"),
+        )
+    )
+    blocks = selection.document(page.style).blocks
+    page.add(*(block for block in blocks if isinstance(block, Paragraph | Table | Scatter)))
+    final = page.truth.restricted(selection.selected)
+    page.write(
+        say(
+            "{criterion} selects {formula}. Its quantities are marked as in {example}, and unmarked ones are "
+            "those of the model with every predictor.",
+            criterion=CRITERION_NAMES[selection.ranking.criterion],
+            formula=final.model_formula,
+            example=page.symbol(final, "ss_residual"),
+        )
+        if final is not page.truth
+        else say(
+            "{criterion} selects the model with every predictor.",
+            criterion=CRITERION_NAMES[selection.ranking.criterion],
+        )
+    )
+    page.work(page.truth, "ms_residual")
+    for stat in dict.fromkeys(["cp", "aic", selection.ranking.criterion]):
+        page.work(final, stat)
+    return final
+
+
 def select(page: Page, m: Sheet, rules: Rules) -> Sheet:
     """Write the selection out, and give the model that it ends with."""
-    path = walk(m, rules)
-    walk_through(page, path)
-    return page.truth.restricted(path.final.terms)
+    if rules.method == "subsets":
+        final = _compare_subsets(page, m, rules)
+    else:
+        path = walk(m, rules)
+        _walk_through(page, path)
+        final = page.truth.restricted(path.final.terms)
+    page.write(OPTIMISM)
+    return final

@@ -12,10 +12,11 @@ from exactreg.model.quantities.regression import c
 from exactreg.model.sheet import Sheet
 from exactreg.names import INTERCEPT, Name
 from exactreg.phrases import say
+from exactreg.report.arithmetic import laid_out
 from exactreg.report.document import Inline, Line, Table, Working
 from exactreg.report.maths import Accent, Letter, Math, Numeral, Script, row
 from exactreg.teaching.calculation import Figure, as_typed, relation, rounded
-from exactreg.teaching.notation import Y, laid_out, squared
+from exactreg.teaching.notation import Y, squared
 from exactreg.teaching.page import MOST_WORKED, Page, few, name_in
 from exactreg.values.expression import Entry, Expr, Named, Number, Symbol, total
 from exactreg.values.rounding import is_exactly, to_places

@@ -2,7 +2,7 @@
 
     python -m benchmarks.error_rates [EXAMPLES] [SEED]
 
-prints the table of docs/checking.md. The figures are made here with mpmath, which shares no code with exactreg.
+prints the table of docs/checking.md. The figures are made here, with mpmath.
 """
 
 import random

@@ -7,27 +7,28 @@ looked for, and adopted if the evidence earns it.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from exactreg.audit.case import ROUNDED
 from exactreg.audit.claims import Claim
-from exactreg.audit.replay import Assumption, Copy, Ledger, Replay, outcomes, reproduce
+from exactreg.audit.replay import RANK, Assumption, Assumptions, Copy, Ledger, Replay, outcomes, reproduce
 from exactreg.audit.slips import slip_of_digits
 from exactreg.errors import Undefined
 from exactreg.model.sheet import QUANTITIES
 from exactreg.names import INTERCEPT
+from exactreg.values.expression import Number
 from exactreg.values.rounding import to_places
 
 _SEVERAL = 3
 _PROBES = 6
 _MOST_PLACES = 12
-_UNSEEN_UNITS = 0.02
-"""A rounding that moves no figure by this part of its last place explains none, nor does a finer one."""
-_OVERSHOOT = 50
+_LATITUDE = 30
+"""A rounding is tried if it moves a figure by what is missing, within this factor either way."""
 
 
 class Evidence(NamedTuple):
@@ -44,56 +45,70 @@ class Account:
     """Each with what the trials would have printed in its place."""
     assumptions: dict[Assumption, Evidence] = field(default_factory=dict)
 
+    @property
+    def probes(self) -> list[Claim]:
+        """A few of the wrong figures, evenly spread, on which to screen an assumption."""
+        return list(self.wrong)[:: -(-len(self.wrong) // _PROBES)]
 
-def _calculation_order(claims: Iterable[Claim]) -> list[Claim]:
-    """A formula is registered after those that it rests on."""
-    rank = {stat: position for position, stat in enumerate(QUANTITIES)}
+    def shortfall(self, claim: Claim) -> float:
+        """The units by which the nearest trial misses a wrong figure."""
+        misses = [abs(claim.units_from(Number(outcome))) for outcome in self.wrong[claim]]
+        return max(min(misses, default=0) - 0.5, 0.5)
 
-    def key(claim: Claim) -> tuple[object, ...]:
-        stat, args, model = claim.name
-        size = len(claim.sheet.terms if model is None else model)
-        is_shared = QUANTITIES[stat].group in ("data", "tables")
-        return not is_shared, -size, rank[stat], args.count(INTERCEPT), -claim.printed.places
 
-    return sorted(claims, key=key)
+def _calculation_order(claim: Claim) -> tuple[int, ...]:
+    stat, args, model = claim.name
+    size = len(claim.sheet.terms if model is None else model)
+    is_shared = QUANTITIES[stat].group in ("data", "tables")
+    return not is_shared, -size, RANK[stat], args.count(INTERCEPT), -claim.printed.places
+
+
+def _in_order(*groups: Iterable[Assumption]) -> Assumptions:
+    return tuple(sorted(chain(*groups), key=lambda assumption: assumption.rank))
 
 
 class Accountant:
     def __init__(self, accepted: list[Claim], doubted: list[Claim]) -> None:
-        self.accepted, self.doubted = accepted, _calculation_order(doubted)
+        self.accepted, self.doubted = accepted, sorted(doubted, key=_calculation_order)
+        self._opening = Ledger([*accepted, *doubted])
+        for claim in accepted:
+            self._opening.enter(claim)
 
-    def _ledger(self, assumptions: Iterable[Assumption], more: Iterable[Claim] = ()) -> Ledger:
-        ledger = Ledger([*self.accepted, *self.doubted], tuple(assumptions))
-        for claim in (*self.accepted, *more):
+    def _ledger(self, more: Iterable[Claim] = ()) -> Ledger:
+        ledger = self._opening.copy()
+        for claim in more:
             ledger.enter(claim)
         return ledger
 
-    def replays(self, assumptions: Iterable[Assumption]) -> dict[Claim, Replay]:
+    def replays(self, assumed: Iterable[Assumption]) -> dict[Claim, Replay]:
         """What follows from the accepted figures, and in turn from that."""
-        ledger, replays = self._ledger(assumptions), {}
-        while True:
-            before = len(replays)
-            for claim in self.doubted:
-                if claim not in replays and (replay := reproduce(claim, ledger.trials(claim))):
+        ledger, assumptions = self._ledger(), _in_order(assumed)
+        replays: dict[Claim, Replay] = {}
+        pending = self.doubted
+        while pending:
+            failed: list[Claim] = []
+            may_help = False
+            for claim in pending:
+                if replay := reproduce(claim, ledger.trials(claim, assumptions)):
                     replays[claim] = replay
                     ledger.enter(claim)
-            if len(replays) in (before, len(self.doubted)):
-                return replays
+                    may_help = bool(failed)
+                else:
+                    failed.append(claim)
+            pending = failed if may_help else []
+        return replays
 
-    def _account(
-        self, assumptions: Iterable[Assumption], replays: dict[Claim, Replay] | None = None
-    ) -> Account:
-        replays = self.replays(assumptions) if replays is None else dict(replays)
+    def _blamed(self, assumptions: Assumptions, replays: dict[Claim, Replay]) -> Account:
+        replays = dict(replays)
         wrong: dict[Claim, list[Decimal]] = {}
         # An author goes on with a miscalculated figure, but with the right one where it is just misprinted.
-        as_meant, as_printed = self._ledger(assumptions, replays), self._ledger(assumptions, replays)
+        as_meant, as_printed = self._ledger(replays), self._ledger(replays)
         for claim in [claim for claim in self.doubted if claim not in replays]:
-            meant = None
-            ledgers = (as_meant, as_printed) if wrong else ()
-            if replay := reproduce(claim, (trial for ledger in ledgers for trial in ledger.trials(claim))):
+            meant, trials = None, list(as_meant.trials(claim, assumptions))
+            if wrong and (replay := reproduce(claim, chain(trials, as_printed.trials(claim, assumptions)))):
                 replays[claim] = replay
             else:
-                wrong[claim] = list(dict.fromkeys(outcomes(claim, as_meant.trials(claim))))
+                wrong[claim] = list(dict.fromkeys(outcomes(claim, trials)))
                 options = [to_places(claim.value.expr, claim.printed.places), *wrong[claim]]
                 meant = next((x for x in options if slip_of_digits(claim.printed.value, x)), options[0])
             as_meant.enter(claim, meant)
@@ -102,18 +117,17 @@ class Accountant:
 
     def account(self, stated: list[Assumption], replays: dict[Claim, Replay]) -> Account:
         """`replays` are those that hold under the stated assumptions."""
-        account = replace(
-            self._account(stated, replays), assumptions=dict.fromkeys(stated, Evidence("stated"))
-        )
+        account = self._blamed(_in_order(stated), replays)
+        account = replace(account, assumptions=dict.fromkeys(stated, Evidence("stated")))
         while account.wrong and (better := self._with_more_assumed(account)):
             account = better
         return account
 
     def with_coincidences(self, account: Account, cut_off: list[Claim]) -> Account:
         """A figure that looks cut off is carried, if it is just what figures that are off already give."""
-        ledger, replays = self._ledger(account.assumptions, account.replays), dict(account.replays)
+        ledger, replays = self._ledger(account.replays), dict(account.replays)
         for claim in cut_off if replays else ():
-            replay = reproduce(claim, ledger.trials(claim))
+            replay = reproduce(claim, ledger.trials(claim, _in_order(account.assumptions)))
             if replay and replay.fit == "nearest":
                 copied = {source.claim for source in replay.trial.sources if isinstance(source, Copy)}
                 if claim not in copied and not copied.isdisjoint(account.replays):
@@ -121,80 +135,89 @@ class Accountant:
         return replace(account, replays=replays)
 
     def _with_more_assumed(self, account: Account) -> Account | None:
-        known = tuple(account.assumptions)
+        known = _in_order(account.assumptions)
         families = [family for family in ROUNDED if all(family != each.family for each in known)]
-        wrong = list(account.wrong)
-        probes = wrong[:: -(-len(wrong) // _PROBES)]
-        singles = [(each,) for family in families for each in self._plausible(known, family, probes)]
-        best = self._best(account, singles, probes)
-        if len((best or account).wrong) >= _SEVERAL - 1 and "inverse" in families:
+        singles = [(each,) for family in families for each in self._plausible(known, family, account)]
+        best = self._best(account, singles)
+        left = list((best or account).wrong)
+        if left[1:] and "inverse" in families and any(claim.name.stat == "coef" for claim in left):
             # Solving by hand rounds the sums and then the inverse, and neither alone gives the coefficients.
             pairs = [
                 (first, second)
                 for (first,) in singles
-                if first.family == "sums" and any(claim.name.stat == "coef" for claim in probes)
-                for second in self._plausible((*known, first), "inverse", probes)
+                if first.family == "sums"
+                for second in self._plausible(_in_order(known, [first]), "inverse", account)
             ]
-            paired = self._best(account, pairs, probes)
-            if paired and len(paired.wrong) < len((best or account).wrong):
+            paired = self._best(account, pairs)
+            if paired and len(paired.wrong) < len(left):
                 return paired
         return best
 
-    def _plausible(
-        self, known: tuple[Assumption, ...], family: str, probes: list[Claim]
-    ) -> Iterator[Assumption]:
-        """The roundings that move some probe visibly, and not by far too much."""
-        before = self._gaps(known, probes)
+    def _plausible(self, known: Assumptions, family: str, account: Account) -> Iterator[Assumption]:
+        """The roundings that move some wrong figure by neither far too little nor far too much."""
+        before = self._gaps(known, account.probes)
+        least = {claim: account.shortfall(claim) / _LATITUDE for claim in before}
         for places in range(_MOST_PLACES + 1):
-            after = self._gaps((*known, Assumption(family, places)), probes)
-            moves = [(abs(after[claim] - gap), abs(gap)) for claim, gap in before.items() if claim in after]
-            if len(moves) == len(before) and all(move < _UNSEEN_UNITS for move, _ in moves):
-                return
-            if any(_UNSEEN_UNITS <= move < _OVERSHOOT * (gap + 1) for move, gap in moves):
-                yield Assumption(family, places)
+            is_visible = False
+            for assumption in (Assumption(family, places), Assumption(family, places, ties_to_even=True)):
+                assumptions = _in_order(known, [assumption])
+                after = self._gaps(assumptions, list(before))
+                moves = {claim: abs(gap - before[claim]) for claim, gap in after.items()}
+                enough = [claim for claim, move in moves.items() if move >= least[claim]]
+                is_visible |= bool(enough) or len(after) < len(before)
+                if any(moves[claim] < _LATITUDE * (abs(before[claim]) + 1) for claim in enough):
+                    yield assumption
+                if not self._opening.has_ties(assumptions, assumption):
+                    break
+            if not is_visible:
+                return  # A finer rounding moves them less still.
 
-    def _gaps(self, assumptions: tuple[Assumption, ...], probes: list[Claim]) -> dict[Claim, float]:
-        ledger, gaps = Ledger(probes, assumptions), {}
+    def _gaps(self, assumptions: Assumptions, probes: list[Claim]) -> dict[Claim, float]:
+        gaps = {}
         for claim in probes:
             with suppress(Undefined):
-                if trial := ledger.under_assumptions(claim):
+                if trial := self._opening.assumed_alone(claim, assumptions):
                     gaps[claim] = claim.units_from(trial.formula)
         return gaps
 
-    def _best(
-        self, account: Account, options: list[tuple[Assumption, ...]], probes: list[Claim]
-    ) -> Account | None:
-        best = None
+    def _best(self, account: Account, options: Sequence[Assumptions]) -> Account | None:
+        best, ledger = None, self._ledger(account.replays)
         for added in options:
-            assumptions = (*account.assumptions, *added)
-            ledger = self._ledger(assumptions, account.replays)
-            found = (reproduce(claim, ledger.assumed_trials(claim)) for claim in probes)
+            assumptions = _in_order(account.assumptions, added)
+            found = (reproduce(claim, ledger.assumed_trials(claim, assumptions)) for claim in account.probes)
             if not any(replay and replay.fit == "nearest" for replay in found):
                 continue
-            tried = self._account(assumptions)
+            tried = self._blamed(assumptions, self.replays(assumptions))
             if len(tried.wrong) < len((best or account).wrong):
-                evidence = self._evidence(account, tried, assumptions)
+                evidence = self._evidence(account, tried, added)
                 if evidence and (len(added) == 1 or evidence.standing == "found"):
                     best = replace(tried, assumptions=account.assumptions | dict.fromkeys(added, evidence))
                     if not best.wrong:
                         break
         return best
 
-    def _evidence(
-        self, before: Account, after: Account, assumptions: tuple[Assumption, ...]
-    ) -> Evidence | None:
-        """Three witnesses earn an assumption, if they outnumber their like that it leaves wrong. Fewer must be
-        contradicted by no correct figure of their sections, and one alone settles nothing."""
+    def _evidence(self, before: Account, after: Account, added: Assumptions) -> Evidence | None:
+        """Three witnesses earn an assumption, if they outnumber their like that it leaves wrong.
+
+        Fewer must be contradicted by no right figure of their sections, and one alone settles nothing.
+        """
         gained = [claim for claim in before.wrong if claim in after.replays]
         count = len({claim.name for claim in gained if after.replays[claim].fit == "nearest"})
         kinds = {(claim.position[0], claim.name.stat) for claim in gained}
         if count <= sum((claim.position[0], claim.name.stat) in kinds for claim in after.wrong):
             return None
         if count < _SEVERAL:
-            ledger, sections = self._ledger(assumptions, after.replays), {section for section, _ in kinds}
-            beside = [claim for claim in self.accepted if claim.position[0] in sections]
-            if len(self.accepted) + len(self.doubted) < _SEVERAL or not all(
-                reproduce(claim, ledger.assumed_trials(claim)) for claim in beside
-            ):
+            ledger, assumptions = self._ledger(after.replays), _in_order(before.assumptions, added)
+            sections = {section for section, _ in kinds}
+            settled = [*self.accepted, *after.replays]
+            beside = [claim for claim in settled if claim.position[0] in sections]
+            beside = beside if len(beside) >= _SEVERAL else settled
+            if len(beside) < _SEVERAL or any(_contradicts(x, ledger, assumptions, added) for x in beside):
                 return None
         return Evidence("found" if count > 1 else "possible", tuple(gained))
+
+
+def _contradicts(claim: Claim, ledger: Ledger, assumptions: Assumptions, added: Assumptions) -> bool:
+    """Whether the figure rests on the rounding, and an author who rounded so could not have printed it."""
+    trials = list(ledger.assumed_trials(claim, assumptions))
+    return not reproduce(claim, trials) and any(each in x.sources for x in trials for each in added)

@@ -12,10 +12,10 @@ from exactreg.model.sheet import Robust
 from exactreg.report.document import Inline
 
 ROUNDED = {
-    "sums": ("ss", "sp", "sum_product"),
+    "sums": ("sum_product", "ss", "sp"),
+    "means": ("mean",),
     "correlations": ("r",),
     "inverse": ("c",),
-    "means": ("mean",),
     "standard_errors": ("se",),
     "critical_t": ("t_multiplier",),
 }

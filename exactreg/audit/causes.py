@@ -107,7 +107,7 @@ def carried_reason(claim: Claim, replay: Replay) -> Phrase:
 
 
 def _roots(account: Account) -> dict[Claim, tuple[_Root, bool]]:
-    """Each carried figure's root, and whether it is off by that directly. Inputs come before what they give."""
+    """Each carried figure's root, and whether it is off by that directly."""
     roots: dict[Claim, tuple[_Root, bool]] = {}
     for claim, replay in account.replays.items():
         copies = _rounded_copies(replay)

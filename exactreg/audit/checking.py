@@ -44,7 +44,7 @@ def check(
     case = load_case(source, data, formula, **options)
     if not case.paths and not any(section.figures or section.unread for section in case.sections):
         raise InputError(
-            f'{case.label} has no figures. Put them under [[section]] and [section.printed], like r2 = "0.91".'
+            f'{case.label} has no figures. Type them under [[section]], [section.printed], as r2 = "0.91".'
         )
     judgement = _judge_without_data(case) if case.data is None else judge_with_data(case)
     return Check(case.title or case.label, judgement, strict, every)
@@ -114,11 +114,7 @@ def _existing(name: str) -> Path:
 
 
 def _decoded(content: bytes, label: str) -> str:
-    from charset_normalizer import from_bytes
-
-    from exactreg.data.delimited import ENCODINGS
+    from exactreg.data.delimited import encoding_of
 
     limits.CHECKED_BYTES.check(len(content), "check", label)
-    if (match := from_bytes(content, cp_isolation=ENCODINGS).best()) is None:
-        raise InputError(f"{label} is not text. Give a case file, or a program's output saved as UTF-8.")
-    return str(match).removeprefix("\ufeff")
+    return content.decode(encoding_of(content, label)).removeprefix("\ufeff")

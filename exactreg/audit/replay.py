@@ -13,8 +13,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from copy import copy as shallow_copy
 from decimal import Decimal
-from functools import cached_property
+from fractions import Fraction
+from functools import cached_property, partial
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from flint import arb
@@ -25,13 +28,14 @@ from exactreg.errors import Undefined
 from exactreg.model.quantities.data import normal, r, ss
 from exactreg.model.quantities.regression import df_residual
 from exactreg.model.sheet import QUANTITIES, Sheet
-from exactreg.names import INTERCEPT, Name
+from exactreg.names import Name
 from exactreg.values.expression import Expr, Named, Number, inputs, rational, sqrt, substitute
-from exactreg.values.rounding import to_places, written
+from exactreg.values.rounding import compare, to_places, written
 from exactreg.values.surd import Exact
 
 _LARGEST_COUNT = 10**9
-_NO_COPIES = ("true", "assumed")
+RANK = {stat: position for position, stat in enumerate(QUANTITIES)}
+"""A formula is registered after those that it rests on, so this is an order of calculation."""
 
 
 class Assumption(NamedTuple):
@@ -39,10 +43,29 @@ class Assumption(NamedTuple):
 
     family: str
     places: int
+    ties_to_even: bool = False
+    """Else away from zero. Sums and means of short decimals often end in an exact 5."""
+
+    def round(self, value: Expr) -> tuple[Number, bool]:
+        """The number written down, and whether the other rule for ties would give another."""
+        even, half = written(value, self.places), rational(Fraction(10) ** -self.places / 2)
+        outward = half if even.value > 0 or (not even.value and compare(value) > 0) else -half
+        is_tie = compare(value, even.value + outward) == 0
+        away = is_tie and not self.ties_to_even
+        return written(Number(even.value + 2 * outward), self.places) if away else even, is_tie
+
+    @property
+    def rank(self) -> int:
+        return RANK[ROUNDED[self.family][0]]
 
     def covers(self, name: Name, m: Sheet) -> bool:
         # Raw sums make the normal equations only when there is no intercept.
         return name.stat in ROUNDED[self.family] and not (name.stat == "sum_product" and m.intercept)
+
+
+Assumptions: TypeAlias = tuple[Assumption, ...]
+"""In the order of calculation."""
+_NONE: Assumptions = ()
 
 
 class Copy(Number):
@@ -66,12 +89,12 @@ Source: TypeAlias = Copy | Assumption
 class _Worked(Expr):
     """An unprinted step, which remembers the written numbers that went into it."""
 
-    def __init__(
-        self, value: Expr, formula: Expr, world: World, name: Name, assumption: Assumption | None
-    ) -> None:
-        self.value, self.formula, self.world, self.name, self.assumption = (
-            value, formula, world, name, assumption,
-        )  # fmt: skip
+    def __init__(self, formula: Expr, world: World, name: Name, assumption: Assumption | None = None) -> None:
+        self.formula, self.world, self.name, self.assumption = formula, world, name, assumption
+        self.value = formula
+        if assumption:
+            self.value, is_tie = assumption.round(formula)
+            world.has_ties |= is_tie
 
     def ball(self) -> arb:
         return self.value.ball()
@@ -81,7 +104,7 @@ class _Worked(Expr):
 
     @cached_property
     def sources(self) -> dict[Source, None]:
-        own = {self.assumption: None} if self.assumption else {}
+        own: dict[Source, None] = {self.assumption: None} if self.assumption else {}
         return self.world.sources(self.name, self.formula) | own
 
 
@@ -92,59 +115,87 @@ def as_written(expr: Expr) -> str | None:
     return number.text if isinstance(number, Number) else None
 
 
-def _sources(named: Iterable[Named]) -> dict[Source, None]:
-    found: dict[Source, None] = {}
-    for each in named:
-        if isinstance(each.definition, Copy):
-            found[each.definition] = None
-        elif isinstance(each.definition, _Worked):
-            found |= each.definition.sources
-    return found
-
-
 class World:
-    """A calculation in which some numbers are copied and some rounded, and all else follows from them."""
+    """A calculation in which each quantity is true, until a subclass says otherwise."""
 
-    def __init__(
-        self,
-        truth: Sheet,
-        models: Iterable[tuple[str, ...]],
-        assumptions: tuple[Assumption, ...] = (),
-        copy_of: Callable[[Name], Copy | None] = lambda name: None,
-        *,
-        by_correlations: bool = False,
-    ) -> None:
-        self.truth, self.assumptions, self.copy_of = truth, assumptions, copy_of
-        self.by_correlations = by_correlations or any(a.family == "correlations" for a in assumptions)
+    by_correlations = has_ties = False
+    assumptions = _NONE
+
+    def __init__(self, truth: Sheet, models: list[tuple[str, ...]]) -> None:
+        self.truth, self.models = truth, models
         self.consulted: set[Name] = set()
-        self.sheet = truth.replay(self._written)
-        # The update after a drop starts from the model that a sheet was first reached from.
-        reached = [self.sheet]
-        for terms in models:
-            larger = (m for m in reversed(reached) if len(m.terms) == len(terms) + 1)
-            reached.append(
-                next((m for m in larger if set(terms) < set(m.terms)), self.sheet).restricted(terms)
-            )
+        self._sheet = truth.replay(self._written)
+        self._reached: dict[tuple[str, ...] | None, Sheet] = {None: self._sheet}
+
+    def sheet(self, name: Name) -> Sheet:
+        return self._sheet if name.model is None else self._model(name.model)
+
+    def _model(self, terms: tuple[str, ...]) -> Sheet:
+        """Reached from a printed model with one more term, where the update after a drop then starts."""
+        if terms not in self._reached:
+            larger = (x for x in self.models if len(x) == len(terms) + 1 and set(terms) < set(x))
+            self._reached[terms] = next(map(self._model, larger), self._sheet).restricted(terms)
+        return self._reached[terms]
+
+    def _written(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
+        return self.truth.get(name).definition
+
+    def _from_correlation(self, name: Name) -> Expr | None:
+        """Solving from correlations is solving from the sums of products that they imply."""
+        if not self.by_correlations or name.stat != "sp" or len(set(name.args)) < 2:
+            return None
+        m, (x, z) = self._sheet, name.args
+        return _Worked(r(m, x, z) * sqrt(ss(m, x) * ss(m, z)), self, name)
+
+    def sources(self, name: Name, formula: Expr) -> dict[Source, None]:
+        mentioned: list[Expr] = list(inputs(formula))
+        if name.stat == "c" and not mentioned:
+            m = self.sheet(name)
+            mentioned = [normal(m, x, z) for i, x in enumerate(m.slopes) for z in m.slopes[i:]]
+        found: dict[Source, None] = {}
+        for definition in (each.definition for each in mentioned if isinstance(each, Named)):
+            if isinstance(definition, Copy):
+                found[definition] = None
+            elif isinstance(definition, _Worked):
+                found |= definition.sources
+        return found
+
+
+class _Copying(World):
+    """Printed figures are copied, and all else follows from them."""
+
+    def __init__(self, true: World, copy_of: Callable[[Name], Copy | None], by_correlations: bool) -> None:
+        super().__init__(true.truth, true.models)
+        self.copy_of, self.by_correlations = copy_of, by_correlations
 
     def _written(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
         self.consulted.add(name)
-        m = self.sheet
-        if self.by_correlations and name.stat == "sp" and len(set(name.args)) == 2:
-            x, z = name.args
-            return _Worked(formula := r(m, x, z) * sqrt(ss(m, x) * ss(m, z)), formula, self, name, None)
-        if copy := self.copy_of(name):
-            return copy
-        formula = self.truth.get(name) if self.by_correlations and name.stat == "r" else work_out()
-        assumption = next((each for each in self.assumptions if each.covers(name, m)), None)
-        value = written(formula, assumption.places) if assumption else formula
-        return _Worked(value, formula, self, name, assumption)
+        if self.by_correlations and name.stat == "r":
+            return self.copy_of(name) or self.truth.get(name).definition
+        copy = None if self.by_correlations else self.copy_of(name)
+        return self._from_correlation(name) or copy or _Worked(work_out(), self, name)
 
-    def sources(self, name: Name, formula: Expr) -> dict[Source, None]:
-        mentioned = list(inputs(formula))
-        if name.stat == "c" and not mentioned and INTERCEPT not in name.args:
-            m = self.sheet.of(name)
-            mentioned = [normal(m, x, z) for i, x in enumerate(m.slopes) for z in m.slopes[i:]]  # type: ignore[misc]
-        return _sources(mentioned)
+
+class _Assuming(World):
+    """Another calculation with one more rounding. What comes before that rounding is taken over."""
+
+    def __init__(self, parent: World, assumption: Assumption, copy_of: Callable[[Name], Copy | None]) -> None:
+        super().__init__(parent.truth, parent.models)
+        self.parent, self.assumption, self.copy_of = parent, assumption, copy_of
+        self.consulted, self.assumptions = parent.consulted, (*parent.assumptions, assumption)
+        self.by_correlations = assumption.family == "correlations"
+        self._first_affected = RANK["sp"] if self.by_correlations else assumption.rank
+
+    def _written(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
+        self.consulted.add(name)
+        if given := self._from_correlation(name) or self.copy_of(name):
+            return given
+        if self.assumption.covers(name, self._sheet):
+            return _Worked(self.parent.sheet(name).get(name), self, name, self.assumption)
+        is_rounded_already = any(each.covers(name, self._sheet) for each in self.parent.assumptions)
+        if is_rounded_already or RANK[name.stat] < self._first_affected:
+            return self.parent.sheet(name).get(name).definition
+        return _Worked(work_out(), self, name)
 
 
 class Trial(NamedTuple):
@@ -173,15 +224,24 @@ class Replay(NamedTuple):
 
 
 class Ledger:
-    """The figures that a calculation may go on with. One enters when it has been accounted for, so no two
-    can vouch for each other."""
+    """The figures that a calculation may go on with.
 
-    def __init__(self, claims: list[Claim], assumptions: tuple[Assumption, ...] = ()) -> None:
-        self.truth, self.assumptions = claims[0].sheet, assumptions
-        models = dict.fromkeys(claim.name.model for claim in claims)
-        self._models = sorted((terms for terms in models if terms is not None), key=len, reverse=True)
+    One enters when it has been accounted for, so no two can vouch for each other.
+    """
+
+    def __init__(self, claims: list[Claim]) -> None:
+        self.truth = claims[0].sheet
+        self._models = list(dict.fromkeys(x.name.model for x in claims if x.name.model is not None))
         self._copies: dict[Name, list[Copy]] = {}
-        self._worlds: dict[tuple[str, int], World] = {}
+        self._has_reprints = self._has_correlations = False
+        self._uncopied = {_NONE: World(self.truth, self._models)}
+        self._copying: dict[tuple[int, bool, Assumptions], World] = {}
+
+    def copy(self) -> Ledger:
+        other = shallow_copy(self)
+        other._copies = {name: list(copies) for name, copies in self._copies.items()}
+        other._copying = {}
+        return other
 
     def enter(self, claim: Claim, value: Decimal | None = None) -> None:
         number = claim.printed.value
@@ -190,12 +250,11 @@ class Ledger:
         ):
             return
         for name in self._names(claim.name):
-            self._copies.setdefault(name, []).append(Copy(claim, value))
-            self._worlds = {
-                key: world
-                for key, world in self._worlds.items()
-                if key[0] in _NO_COPIES or name not in world.consulted
-            }
+            copies = self._copies.setdefault(name, [])
+            copies.append(Copy(claim, value))
+            self._has_reprints |= copies[0].value != copies[-1].value
+            self._has_correlations |= name.stat == "r"
+            self._copying = {key: x for key, x in self._copying.items() if name not in x.consulted}
 
     def _names(self, name: Name) -> Iterator[Name]:
         """A quantity's own name, and the others that formulas know it by."""
@@ -209,67 +268,69 @@ class Ledger:
                 if df_residual(m.of(Name("", (), terms))).exact() == int(name.args[1]):
                     yield Name("t_multiplier", () if level == "0.95" else (level,), terms)
 
-    def _copy(self, name: Name, section: int) -> Copy | None:
+    def _copy(self, section: int, name: Name) -> Copy | None:
         """Of several printings, the latest up to this section, or else the next."""
-        return min(
-            self._copies.get(name, ()),
-            key=lambda copy: (copy.claim.position[0] > section, abs(copy.claim.position[0] - section)),
-            default=None,
-        )
+        if not (copies := self._copies.get(name)):
+            return None
+        return min(copies, key=lambda x: (x.claim.position[0] > section, abs(x.claim.position[0] - section)))
 
-    def _world(self, kind: str, section: int) -> World:
-        if kind in _NO_COPIES or all(len(copies) == 1 for copies in self._copies.values()):
-            section = -1
-        if (kind, section) not in self._worlds:
+    def _base(self, assumptions: Assumptions) -> World:
+        if assumptions not in self._uncopied:
+            parent = self._base(assumptions[:-1])
+            self._uncopied[assumptions] = _Assuming(parent, assumptions[-1], lambda name: None)
+        return self._uncopied[assumptions]
 
-            def copy_of(name: Name) -> Copy | None:
-                is_copied = kind not in _NO_COPIES and (kind != "correlations" or name.stat == "r")
-                return self._copy(name, section) if is_copied else None
-
-            assumptions = self.assumptions if kind.startswith("assumed") else ()
-            self._worlds[kind, section] = World(
-                self.truth, self._models, assumptions, copy_of, by_correlations=kind == "correlations"
+    def _deep(self, claim: Claim, assumptions: Assumptions, by_correlations: bool = False) -> World:
+        section = claim.position[0] if self._has_reprints else -1
+        if (key := (section, by_correlations, assumptions)) not in self._copying:
+            copy_of = partial(self._copy, section)
+            self._copying[key] = (
+                _Assuming(self._deep(claim, assumptions[:-1]), assumptions[-1], copy_of)
+                if assumptions
+                else _Copying(self._base(_NONE), copy_of, by_correlations)
             )
-        return self._worlds[kind, section]
+        return self._copying[key]
 
-    def _by_each_route(self, claim: Claim, world: World, *, copying: bool = False) -> Iterator[Trial]:
+    def _one_step(self, claim: Claim, assumptions: Assumptions) -> Iterator[Trial]:
         def copied(named: Named) -> Expr:
-            copy = self._copy(named.name, claim.position[0])
+            copy = self._copy(claim.position[0], named.name)
             return Named(named.name, copy) if copy else named
 
-        for route in (None, *QUANTITIES[claim.name.stat].routes):
-            with suppress(Undefined):
-                formula = world.sheet.formula(claim.name, route)
-                yield Trial(claim.name, substitute(formula, copied) if copying else formula, world)
+        for trial in _by_each_route(claim, self._base(assumptions)):
+            yield trial._replace(formula=substitute(trial.formula, copied))
 
-    def under_assumptions(self, claim: Claim) -> Trial | None:
-        """From the assumed numbers alone, with nothing else rounded."""
-        return next(self._by_each_route(claim, self._world("assumed", -1)), None)
+    def has_ties(self, assumptions: Assumptions, which: Assumption) -> bool:
+        """Whether the trials so far have met a number that the rule for ties decides."""
+        return self._base(assumptions[: assumptions.index(which) + 1]).has_ties
 
-    def assumed_trials(self, claim: Claim) -> Iterator[Trial]:
-        if not self.assumptions:
-            return
-        steps = list(self._by_each_route(claim, self._world("assumed", -1), copying=True))
+    def assumed_alone(self, claim: Claim, assumptions: Assumptions) -> Trial | None:
+        """From the assumed numbers, with nothing else rounded."""
+        return next(_by_each_route(claim, self._base(assumptions)), None)
+
+    def assumed_trials(self, claim: Claim, assumptions: Assumptions) -> Iterator[Trial]:
+        steps = list(self._one_step(claim, assumptions))
         yield from (step for step in steps if not step.is_assumed)
-        if alone := self.under_assumptions(claim):
+        if alone := self.assumed_alone(claim, assumptions):
             yield alone
         yield from (step for step in steps if step.is_assumed)
-        yield from self._by_each_route(claim, self._world("assumed and copied", claim.position[0]))
+        yield from _by_each_route(claim, self._deep(claim, assumptions))
 
-    def plain_trials(self, claim: Claim) -> Iterator[Trial]:
+    def trials(self, claim: Claim, assumptions: Assumptions) -> Iterator[Trial]:
+        if assumptions:
+            yield from self.assumed_trials(claim, assumptions)
         for copy in self._copies.get(claim.name, ()):
             if copy.claim.printed.places > claim.printed.places:
-                yield Trial(claim.name, Named(claim.name, copy), self._world("true", -1))
-        yield from self._by_each_route(claim, self._world("true", -1), copying=True)
-        yield from self._by_each_route(claim, self._world("copied", claim.position[0]))
-        if any(name.stat == "r" for name in self._copies) and QUANTITIES[claim.name.stat].group != "data":
-            world = self._world("correlations", claim.position[0])
-            with suppress(Undefined):
-                yield Trial(claim.name, world.sheet.formula(claim.name), world)
+                yield Trial(claim.name, Named(claim.name, copy), self._base(_NONE))
+        yield from self._one_step(claim, _NONE)
+        yield from _by_each_route(claim, self._deep(claim, _NONE))
+        if self._has_correlations and QUANTITIES[claim.name.stat].group != "data":
+            yield from islice(_by_each_route(claim, self._deep(claim, _NONE, by_correlations=True)), 1)
 
-    def trials(self, claim: Claim) -> Iterator[Trial]:
-        yield from self.assumed_trials(claim)
-        yield from self.plain_trials(claim)
+
+def _by_each_route(claim: Claim, world: World) -> Iterator[Trial]:
+    for route in (None, *QUANTITIES[claim.name.stat].routes):
+        with suppress(Undefined):
+            yield Trial(claim.name, world.sheet(claim.name).formula(claim.name, route), world)
 
 
 def reproduce(claim: Claim, trials: Iterable[Trial]) -> Replay | None:

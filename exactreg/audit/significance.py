@@ -41,7 +41,7 @@ _TEST_OF = {stat: p for p, stats in _STATISTICS.items() for stat in (p, *stats, 
 def _test_of(claim: Claim) -> Name | None:
     """The p-value that belongs to a figure."""
     stat = _TEST_OF.get(claim.name.stat)
-    return claim.name._replace(stat=stat) if stat in QUANTITIES else None  # type: ignore[arg-type]
+    return claim.name._replace(stat=stat) if stat in QUANTITIES else None
 
 
 def _implied_p(test: Name, claims: list[Claim]) -> Expr:
@@ -132,6 +132,6 @@ def decisions(claims: list[Claim], off: Iterable[Claim]) -> list[Change] | None:
         side = 1 if claim.name.stat == "ci_low" else -1
         excludes_zero = side * compare(claim.value.expr) > 0
         if claim in doubted and excludes_zero != (side * claim.printed.value > 0):
-            level = Number(1 - probability(claim.name.args[1] if claim.name.args[1:] else "0.95").value)
-            changes.append(Change(claim, to_text(level, 6), excludes_zero))
+            alpha = Number(1 - probability(claim.name.args[1] if claim.name.args[1:] else "0.95").value)
+            changes.append(Change(claim, to_text(alpha, 6), excludes_zero))
     return changes if tests or limits else None

@@ -155,7 +155,9 @@ def _judge_formula(claims: list[Claim], stated: list[Assumption], findings: dict
     if not doubted:
         return Account({}, {})
     accepted = [claim for claim in claims if claim in findings and not claim.value.reason]
-    replays = Accountant(accepted, doubted).replays(stated)
+    accountant = Accountant(accepted, doubted)
+    readings = [stated, [each._replace(ties_to_even=True) for each in stated]][: 1 + bool(stated)]
+    stated, replays = max(((each, accountant.replays(each)) for each in readings), key=lambda x: len(x[1]))
     conventions = Conventions(claims)
     for claim in doubted:
         if claim not in replays and (found := conventions.find(claim, accepted)):
@@ -173,7 +175,7 @@ def _judge_formula(claims: list[Claim], stated: list[Assumption], findings: dict
     for assumption, evidence in account.assumptions.items():
         for claim in evidence.witnesses if evidence.standing == "possible" else ():
             reason = say(
-                "it is not the true value rounded; it would follow from {rounding}, but no other figure shows that",
+                "it is off, as it would be with {rounding}; no other figure shows that rounding",
                 rounding=kept(assumption),
             )
             findings[claim] = _finding(claim, "unchecked", reason)

@@ -192,7 +192,7 @@ def test_pandoc_makes_word_equations_of_all_the_maths(tmp_path, chapter, lang):
     )
     output_of("pandoc", "--fail-if-warnings", "-o", tmp_path / "out.docx", input=source)
     word = zipfile.ZipFile(tmp_path / "out.docx").read("word/document.xml").decode()
-    assert word.count("<m:oMathPara>") == source.count("\\begin{aligned}") > 80
+    assert word.count("<m:oMathPara>") == source.count("$$") / 2 > 150
     assert "$" not in word and "\\" not in word
 
 

@@ -11,14 +11,23 @@ from exactreg.report.document import (
     Equation,
     Heading,
     Inline,
+    Line,
     Notes,
     Paragraph,
     Table,
     Working,
 )
 from exactreg.report.language import translate, typeset
-from exactreg.report.layout import column_groups, equation_line, tails, width
-from exactreg.report.tex import aligned, escape, tex
+from exactreg.report.layout import (
+    broken,
+    column_groups,
+    continues_a_sum,
+    equation_line,
+    tails,
+    typeset_width,
+    width,
+)
+from exactreg.report.tex import escape, tex
 
 _PREAMBLE = r"""\usepackage[a4paper,margin=2.2cm]{geometry}
 \usepackage{amsmath,amssymb,array,booktabs,graphicx,longtable}
@@ -45,7 +54,7 @@ _OTHER_SCRIPTS = r"""\usepackage{fontspec}
 _CHINESE = re.compile("[\u2e80-\u9fff\uff00-\uffef]")
 _BEYOND_LATIN = re.compile("[^\0-\u017f\u2013-\u2026\u2e80-\u9fff\uff00-\uffef]")
 _LONG_RUN = re.compile(r"[!-~]{30}(?=[!-~]{10})")
-_ROOM, _GAP, _NARROWEST_PROSE = 96, 2.6, 24
+_ROOM, _ROOM_FOR_MATHS, _GAP, _NARROWEST_PROSE = 96, 86, 2.6, 24
 """Widths in digits."""
 
 
@@ -88,11 +97,25 @@ class _Writer:
             case Equation():
                 yield from self.block(Working("", [equation_line(block)]))
             case Working(name, lines) if lines:
-                rows = aligned(block, [translate(line.remark, self.lang) for line in lines], r"\shrunk{{{}}}")
+                rows = self.aligned(lines)
                 step = rf"\step{{{self.inline(name)}}}" if name else r"\vspace{-\baselineskip}"
                 yield step + "\n" + _environment("align*", [" \\\\\n".join(rows)])
             case Table() if block.rows:
                 yield from self.table(block)
+
+    def aligned(self, lines: Sequence[Line]) -> Iterator[str]:
+        room = max(_ROOM_FOR_MATHS - max(typeset_width(line.left) for line in lines), _NARROWEST_PROSE)
+        for line in lines:
+            parts, rows = broken(line, room, typeset_width), []
+            for part in parts:
+                text = r"\quad{}" * continues_a_sum(part) + tex(part)
+                rows.append(rf"&\shrunk{{{text}}}" if typeset_width(part) > room + 4 else f"&{text}")
+            rows[0] = f"{tex(line.left)} {rows[0]}"
+            if line.remark:
+                if typeset_width(parts[-1]) + width(translate(line.remark, self.lang)) > room:
+                    rows.append("&")
+                rows[-1] += rf" \quad \text{{\small({self.inline(line.remark)})}}"
+            yield from rows
 
     def table(self, table: Table) -> Iterator[str]:
         align = table.alignment

@@ -116,6 +116,10 @@ def broken(line: Line, room: float, measure: Callable[[Math], float]) -> list[Ro
     return rows
 
 
+def continues_a_sum(part: Row) -> bool:
+    return isinstance(first := part.items[0], Sign) and first.text in SUMS
+
+
 def equation_line(equation: Equation) -> Line:
     parts: list[Math | str] = []
     for number, term in equation.terms:

@@ -11,20 +11,23 @@ from exactreg.report.document import (
     Equation,
     Heading,
     Inline,
+    Line,
     Notes,
     Paragraph,
     Table,
     Working,
 )
-from exactreg.report.language import translate, typeset
-from exactreg.report.layout import equation_line, printable, width
-from exactreg.report.maths import row
-from exactreg.report.tex import aligned, tex
+from exactreg.report.language import typeset
+from exactreg.report.layout import broken, continues_a_sum, equation_line, printable, typeset_width, width
+from exactreg.report.maths import Math, Sign, row
+from exactreg.report.tex import tex
 
 _MARKUP = re.compile(
     r"""[\\`*\[\]{}<>|$~^&#@"']|(?<![^\W_])_|_(?![^\W_])|-(?=-)|(?<=-)-|\.(?=\.)|:(?=[^\s])"""
 )
 _OPENS_A_LIST = re.compile(r"^(?:[-+:%=]|\(|\w+[.)](?= |$))")
+_ROOM = 72
+"""The width of a page in Word, in digits."""
 _SAFE_IN_MATHS = re.compile(r"(?:[^\W_]|[ .=()])*")
 """Markdown's readers disagree on how anything else is escaped inside maths."""
 
@@ -39,6 +42,17 @@ def render(document: Document, lang: str) -> str:
     parts += [writer.paragraph(document.subtitle)] if document.subtitle else []
     parts += [part for block in document.blocks for part in writer.block(block) if part]
     return "\n\n".join(parts) + "\n"
+
+
+def _equations(line: Line) -> Iterator[Math]:
+    """Word processors mangle TeX's alignments, so each row stands alone and repeats the left side."""
+    is_exact = True
+    for part in broken(line, max(_ROOM - typeset_width(line.left), _ROOM / 3), typeset_width):
+        if continues_a_sum(part):
+            yield part
+        else:
+            yield row(line.left, part.items[0] if is_exact else "≈", *part.items[1:])
+        is_exact = is_exact and Sign("≈") not in part.items
 
 
 class _Writer:
@@ -68,8 +82,9 @@ class _Writer:
             case Working(name, lines) if lines:
                 if name:
                     yield f"**{self.inline(name)}**"
-                rows = aligned(block, [translate(line.remark, self.lang) for line in lines])
-                yield "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"
+                for line in lines:
+                    yield from (f"$${tex(math)}$$" for math in _equations(line))
+                    yield f"*{self.inline(line.remark)}*" if line.remark else ""
             case Table() if block.rows:
                 yield "\n".join(self.table(block))
 
@@ -80,7 +95,10 @@ class _Writer:
             for cells in (table.header or [""] * len(align), *table.rows)
         ]
         # Pandoc takes the columns' widths from the rule under the header.
-        sizes = [min(40, max(4, *map(width, cells))) for cells in zip(*rows, strict=True)]
+        sizes = [
+            min(40, 3 + max(map(width, cells)) + (side != "l"))
+            for side, *cells in zip(align, *rows, strict=True)
+        ]
         rule = [
             ":" + "-" * (size - 1) if side == "l" else "-" * (size - 1) + ":"
             for size, side in zip(sizes, align, strict=True)

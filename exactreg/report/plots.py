@@ -23,6 +23,7 @@ _INK = "#010203"
 _BLUE, _RED, _GREY = "#2f74b5", "#d1495b", "#999999"
 _LONGEST_LABEL = 28
 _LARGEST = 1e300
+_BEND = 1.15
 _STYLE: Any = {
     "svg.fonttype": "none",
     "text.parse_math": False,
@@ -51,8 +52,7 @@ def svg(picture: Picture, lang: str) -> str:
                 figure.set_size_inches(6.4, 0.5 + 0.24 * len(picture.bars))
                 _bars(axes, picture, lang)
             case PathDiagram():
-                figure.set_size_inches(7.2, 0.8 * len(picture.causes))
-                _paths(axes, picture)
+                _paths(figure, axes, picture)
                 figure.draw_without_rendering()  # Sizes the boxes at which the arrows stop.
         out = io.StringIO()
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
@@ -108,12 +108,14 @@ def _bars(axes: Axes, picture: Bars, lang: str) -> None:
     axes.set_xlabel(printable(translate(picture.axis, lang)))
 
 
-def _paths(axes: Axes, picture: PathDiagram) -> None:
+def _paths(figure: Figure, axes: Axes, picture: PathDiagram) -> None:
     """One unit is one inch, so that the arcs' bulges can be worked out."""
     axes.set_position((0, 0, 1, 1))
     axes.set_axis_off()
     heights = [-0.8 * i for i in range(len(picture.causes))]
-    axes.set(xlim=(-2.2, 5), ylim=(heights[-1] - 0.4, 0.4))
+    left = -0.4 + _BEND * heights[-1] / 2 * bool(picture.arcs)
+    figure.set_size_inches(5 - left, 0.8 * len(heights))
+    axes.set(xlim=(left, 5), ylim=(heights[-1] - 0.4, 0.4))
     frame = {"boxstyle": "round,pad=0.55", "facecolor": _BLUE + "1a", "edgecolor": _BLUE}
 
     def node(label: str, x: float, y: float, side: str) -> Any:
@@ -148,18 +150,14 @@ def _paths(axes: Axes, picture: PathDiagram) -> None:
         arrow(cause, 0, height, "left")
     arrow(picture.residual, 4.7, effect[1], "left")
     for i, j, text in picture.arcs:
-        bend, span = 1.15, abs(heights[i] - heights[j])
+        span = abs(heights[i] - heights[j])
         ends = (-0.12, max(heights[i], heights[j])), (-0.12, min(heights[i], heights[j]))
         style: Any = {"color": _GREY, "linewidth": 0.8, "mutation_scale": 8, "shrinkA": 4, "shrinkB": 4}
         axes.add_patch(
-            FancyArrowPatch(*ends, connectionstyle=f"arc3,rad={bend}", arrowstyle="<|-|>", **style)
+            FancyArrowPatch(*ends, connectionstyle=f"arc3,rad={_BEND}", arrowstyle="<|-|>", **style)
         )
-        axes.text(
-            -0.14 - bend * span / 2,
-            (heights[i] + heights[j]) / 2,
-            text,
-            ha="right",
-            va="center",
-            fontsize=8,
-            rotation=90,
-        )
+        apex, middle = -0.12 - _BEND * span / 2, (heights[i] + heights[j]) / 2
+        if abs(i - j) == 1:
+            axes.text(apex + 0.06, middle, text, ha="left", va="center", fontsize=8)
+        else:
+            axes.text(apex - 0.03, middle, text, ha="right", va="center", fontsize=8, rotation=90)

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
-from exactreg.report.document import Working
-from exactreg.report.layout import broken, printable, typeset_width
+from exactreg.report.layout import printable
 from exactreg.report.maths import (
-    SUMS,
     Accent,
     Fenced,
     Grid,
@@ -43,8 +40,6 @@ _IN_TEXT = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"`": r"\textasciigrave{}", '"': r"\textquotedbl{}", "'": r"\textquotesingle{}"}
 )
-_ROOM = 86
-"""The width of a line of maths, in digits."""
 
 
 def escape(text: str) -> str:
@@ -60,6 +55,8 @@ def tex(math: Math) -> str:
         case Numeral(text):
             mantissa, exponent = scientific(text)
             return rf"{mantissa}{{\times}}10^{{{exponent}}}" if exponent else mantissa
+        case Sign("*"):
+            return r"\star"  # LibreOffice takes an asterisk for a product with a factor missing.
         case Sign(text):
             return _SYMBOLS.get(text, text)
         case Row(items):
@@ -75,32 +72,13 @@ def tex(math: Math) -> str:
             scripts = (f"{mark}{{{tex(x)}}}" for mark, x in (("_", below), ("^", above)) if x is not None)
             return (f"{{{tex(base)}}}" if isinstance(base, Script) else tex(base)) + "".join(scripts)
         case Accent(base, mark):
-            return rf"\{mark}{{{tex(base)}}}"
+            return rf"\{'overline' if mark == 'bar' else mark}{{{tex(base)}}}"
         case Fenced(inner, fences):
             inside = tex(inner)
-            left, right = (r"\lvert ", r"\rvert") if fences == "||" else ("(", ")")
-            is_tall = any(command in inside for command in (r"\frac", r"\sum", r"\sqrt"))
-            return rf"\left{left}{inside}\right{right}" if is_tall else f"{left}{inside}{right}"
+            left, right = fences[0], fences[1]
+            grows = left == "|" or any(command in inside for command in (r"\frac", r"\sum", r"\sqrt"))
+            return rf"\left{left}{inside}\right{right}" if grows else f"{left}{inside}{right}"
         case Grid(rows):
             body = r" \\ ".join(" & ".join(map(tex, cells)) for cells in rows)
             return rf"\left[\begin{{array}}{{{'r' * len(rows[0])}}} {body} \end{{array}}\right]"
     raise TypeError(type(math))
-
-
-def aligned(working: Working, remarks: list[str], too_wide: str = "{}") -> Iterator[str]:
-    """The rows of an `align`, without their ends. A row that cannot break is put into `too_wide`."""
-    margin = max(typeset_width(line.left) for line in working.lines)
-    room = max(_ROOM - margin, _ROOM / 5)
-    for line, remark in zip(working.lines, remarks, strict=True):
-        parts, rows = broken(line, room, typeset_width), []
-        for part in parts:
-            goes_on = isinstance(first := part.items[0], Sign) and first.text in SUMS
-            text = r"\quad{}" * goes_on + tex(part)
-            rows.append("&" + (too_wide.format(text) if typeset_width(part) > room + 4 else text))
-        rows[0] = f"{tex(line.left)} {rows[0]}"
-        if remark:
-            note = Word(f"({remark})")
-            if typeset_width(parts[-1]) + typeset_width(note) > room:
-                rows.append("&")
-            rows[-1] += rf" \quad {tex(note)}"
-        yield from rows

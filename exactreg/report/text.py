@@ -18,10 +18,10 @@ from exactreg.report.document import (
     Working,
 )
 from exactreg.report.language import translate
-from exactreg.report.layout import broken, column_groups, tails
+from exactreg.report.layout import broken, column_groups, continues_a_sum, tails
 from exactreg.report.layout import printable as printable
 from exactreg.report.layout import width as width
-from exactreg.report.maths import SUMS, Grid, Math, Row, row
+from exactreg.report.maths import Grid, Math, Row, row
 
 WIDTH = 100
 _INDENT = "  "
@@ -113,7 +113,7 @@ class _Writer:
                 drawn, lead = [lead], indent + " " * margin
             for part in broken(line, WIDTH - width(lead) - 4, _extent):
                 stack, middle = _stacked(part)
-                if str(part.items[0]).replace("-", "−") in SUMS:
+                if continues_a_sum(part):
                     stack = [f"   {stack[0][0]} {stack[0][1:]}"]
                 blank, is_tall = " " * width(lead), len(stack) > 1
                 if not is_tall and width(lead + stack[0]) > WIDTH:

@@ -184,7 +184,7 @@ class Notation:
 
     def _general(self, name: Name) -> Math:
         stat = name.stat
-        base = Letter(_LETTERS[stat]) if stat in _LETTERS else Word(_WORDS.get(stat, stat.replace("_", " ")))
+        base = Letter(_LETTERS[stat]) if stat in _LETTERS else Word(_WORDS.get(stat, stat))
         below = self._subscript(list(QUANTITIES[stat].parameters.values()), name.args)
         return Script(base, below) if below else base
 

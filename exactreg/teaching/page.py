@@ -115,7 +115,8 @@ class Page(Calculation):
                 fractions.append([step.symbol, f"= {step.fraction}"])
         if lines:
             self.add(Working(title(names[0].stat) if heading is None else heading, lines))
-        self.add(Table([], fractions, "ll"))
+        if fractions:
+            self.add(Table([], fractions, "ll"))
         for reason, symbols in reasons.items():
             self.write(
                 say("{names}: undefined, because {reason}.", names=joined(",", symbols), reason=reason)

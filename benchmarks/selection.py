@@ -4,10 +4,16 @@ Neighbouring candidates correlate at 0.5. Each race also checks that both sides 
 """
 
 import json
+import subprocess
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from benchmarks.harness import EXACTREG, Timing, process, race
+
+PATIENCE = 60
+"""Seconds after which R is stopped. Its time is then a lower bound, and the row says so."""
 
 LEAPS = """
 d <- read.csv(commandArgs(TRUE)[1])
@@ -34,9 +40,16 @@ def write_data(folder, rows, candidates, active):
     return path
 
 
-def agreeing_race(work, ours, peer, theirs, goal):
+def agreeing_race(work, ours, peer, script, goal):
     outputs = {}
-    timing = race(work, lambda: outputs.update(ours=ours()), peer, lambda: outputs.update(r=theirs()), goal)
+
+    def theirs():
+        with suppress(subprocess.TimeoutExpired):
+            outputs["r"] = subprocess.check_output(["Rscript", *script], text=True, timeout=PATIENCE)
+
+    timing = race(work, lambda: outputs.update(ours=ours()), peer, theirs, goal)
+    if "r" not in outputs:
+        return replace(timing, peer=f"{peer} (stopped unfinished)")
     result = json.loads(outputs["ours"])
     models = [subset["terms"] for subset in result["subsets"]] or [result["selected"]]
     if list(map(set, models)) != [set(line.split()) for line in outputs["r"].splitlines()]:
@@ -53,13 +66,15 @@ def run(folder):
     (folder / "step.R").write_text(STEP)
     for signal, share, goals in (("a quarter active", 0.25, (10, 1)), ("none active", 0, (None, None))):
         path = write_data(folder, 300, 40, int(40 * share))
-        ours, leaps = select(path, "--method", "subsets"), process("Rscript", folder / "leaps.R", path)
+        ours, leaps = select(path, "--method", "subsets"), [folder / "leaps.R", path]
         yield (forty := agreeing_race(f"Best subsets, 300 x 40, {signal}", ours, "R leaps", leaps, goals[0]))
         ours = select(write_data(folder, 300, 50, int(50 * share)), "--method", "subsets")
         fifty = race("", ours, "", lambda: None).ours
-        yield Timing(f"Best subsets, 300 x 50, {signal}", "R leaps on 40", fifty, forty.theirs, goals[1])
+        yield Timing(
+            f"Best subsets, 300 x 50, {signal}", f"{forty.peer} on 40", fifty, forty.theirs, goals[1]
+        )
     path = write_data(folder, 5000, 60, 15)
     for method in ("stepwise", "backward"):
         ours = select(path, "--method", method, "--criterion", "aic")
-        step = process("Rscript", folder / "step.R", path, method)
+        step = [folder / "step.R", path, method]
         yield agreeing_race(f"{method.capitalize()} by AIC, 5,000 x 60", ours, "R step", step, 5)

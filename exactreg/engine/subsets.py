@@ -207,7 +207,7 @@ class _Branch:
 
 
 def _ways_to_drop(terms: Sequence[tuple[int, int]], count: int) -> Iterator[int]:
-    """Sets of terms, each a bit and a width, with so many columns. Those that spare early terms come first."""
+    """Sets of terms (each a bit and a width) with so many columns, sparing early terms first."""
     possible = [1]
     for _, width in reversed(terms):
         possible.insert(0, possible[0] | possible[0] << width)

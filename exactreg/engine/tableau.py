@@ -16,9 +16,12 @@ from exactreg import limits
 from exactreg.engine.gram import Gram
 from exactreg.engine.inverse import enclose_inverse
 from exactreg.engine.moments import Moments
+from exactreg.values.rounding import FIRST_PRECISION, precision
 
 _LONGEST_CHAIN = 40
 """After so many sweeps a fresh inverse is cheaper, and sharper, than one more update."""
+_LARGEST_WHOLE = 130
+"""Past this size, enclosing every entry at once takes more time and memory than it saves."""
 
 
 def swept_entry(entry: Callable[[int, int], Any], k: int, i: int, j: int) -> Any:
@@ -41,6 +44,7 @@ class Tableau:
         self._is_exact = moments.is_exact(list(self.swept))
         self._balls: dict[tuple[int, int], arb] = {}
         self._precision = 0
+        self._whole: arb_mat | None = None
         self._fractions: dict[tuple[int, int], fmpq] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -59,7 +63,25 @@ class Tableau:
             tableau = tableau.sweep(k)
         return tableau
 
+    def enclose_whole(self) -> None:
+        """Enclose every entry now, for a caller that wants many of them after each of many sweeps."""
+        if self._whole is not None or self.moments.size > _LARGEST_WHOLE:
+            return
+        everything, k = range(self.moments.size), self._pivot
+        with precision(FIRST_PRECISION):
+            if not self._parent or self._parent._whole is None:
+                self._whole = arb_mat([[self.ball(i, j) for j in everything] for i in everything])
+                return
+            before = self._parent.ball
+            row = [swept_entry(before, k, k, j) for j in everything]
+            whole = self._parent._whole - arb_mat([[before(i, k)] for i in everything]) * arb_mat([row])
+            for i in everything:
+                whole[k, i], whole[i, k] = row[i], swept_entry(before, k, i, k)
+            self._whole = whole
+
     def ball(self, i: int, j: int) -> arb:
+        if self._whole is not None and ctx.prec <= FIRST_PRECISION:
+            return self._whole[i, j]
         if i > j:
             return self.ball(j, i) if (i in self.swept) == (j in self.swept) else -self.ball(j, i)
         if self._precision < ctx.prec:
@@ -93,7 +115,7 @@ class _Direct:
         self.moments, self.inner = moments, sorted(swept)
         self.position = {column: position for position, column in enumerate(self.inner)}
         self.precision = 0
-        self.inverse: tuple[Gram, arb_mat] | None = None
+        self.inverse: tuple[Gram, arb_mat, arb_mat] | None = None
         self.enclosed: dict[int, tuple[arb_mat, arb_mat]] = {}
         self.exact_gram = moments.gram
         self.solved: dict[int, fmpq_mat] = {}
@@ -112,7 +134,8 @@ class _Direct:
             return -self.ball(j, i)
         gram = self.moments.sharp_gram([*self.inner, i, j])
         if self.precision < ctx.prec or not self.inverse or self.inverse[0] is not gram:
-            self.inverse = gram, enclose_inverse(self.moments.block(self.inner, self.inner))
+            block = self.moments.block(self.inner, self.inner)
+            self.inverse = gram, enclose_inverse(block), block
             self.precision, self.enclosed = ctx.prec, {}
         if j in self.position:
             entry = self.inverse[1][self.position[i], self.position[j]]
@@ -127,7 +150,10 @@ class _Direct:
         assert self.inverse
         if j not in self.enclosed:
             products = self.moments.block(self.inner, [j])
-            self.enclosed[j] = products.transpose(), self.inverse[1] * products
+            _, inverse, block = self.inverse
+            # One step of refinement makes the coefficients far sharper than the inverse.
+            guess = (inverse * products).mid()
+            self.enclosed[j] = products.transpose(), guess + inverse * (products - block * guess)
         return self.enclosed[j]
 
     def fraction(self, i: int, j: int) -> fmpq:

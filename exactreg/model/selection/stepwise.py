@@ -146,6 +146,7 @@ class _Walker:
 
     def next(self, m: Sheet) -> Step | Phrase:
         """The step to take from `m`, or why there is none."""
+        m.tableau.enclose_whole()
         if fits_perfectly(m):
             return say("The residual is exactly 0, so the search stops.")
         inside = set(m.terms)

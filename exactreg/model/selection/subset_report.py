@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 from exactreg.model.fitted import Model
@@ -94,7 +95,7 @@ class SubsetSelection(Selection):
             for name, subset in winners.items()
         ]
         blocks: list[Block] = [Paragraph(self._verdict()), Heading(say("Models by size")), self._models(show)]
-        blocks += [Heading(say("The best by each criterion (*)"))]
+        blocks += [Heading(say("The best by each criterion"))]
         blocks += [Table([say("Criterion"), say("Best value"), "k", say("Terms")], best, "lddl")]
         if "cp" in winners:
             blocks.append(self._plot(winners["cp"]))
@@ -111,11 +112,13 @@ class SubsetSelection(Selection):
         criteria = [name for name in CRITERION_NAMES if name != "aicc" or self.ranking.criterion == name]
         rows: list[list[Inline]] = []
         for subset in self.ranking.subsets:
-            k, q, r2 = (show.cell(stat, of=subset.sheet) for stat in ("k", "ss_residual", "r2"))
-            scores = [
-                show.cell(name, of=subset.sheet) + "*" * (winners.get(name) is subset) for name in criteria
-            ]
-            rows.append([k, q + "=" * subset.is_tied, r2, *scores, _label(subset)])
+            label = _label(subset)
+            if won := [CRITERION_NAMES[name] for name in winners if winners[name] is subset]:
+                names = reduce(lambda first, rest: say("{first}, {rest}", first=first, rest=rest), won)
+                label = say("{terms}  ← best by {criteria}", terms=label, criteria=names)
+            if subset.is_tied:
+                label = say("{terms}  (tied)", terms=label)
+            rows.append([*show.cells(" ".join(["k ss_residual r2", *criteria]), of=subset.sheet), label])
         header: list[Inline] = ["k", "Q", "R²", *(CRITERION_NAMES[name] for name in criteria), say("Terms")]
         return Table(header, rows, "r" + "d" * (len(header) - 2) + "l")
 
@@ -139,6 +142,8 @@ class SubsetSelection(Selection):
             return say("NOT PROVEN: the search was cut short. These are the best models that it had found.")
         if self.ranking.rules.best is None:
             return say("All subsets, in their exact order.")
+        if self.ranking.rules.best == 1:
+            return say("The best model of each size, proven against all subsets.")
         return say(
             "The best {count} of each size, proven against all subsets.", count=self.ranking.rules.best
         )
@@ -149,9 +154,7 @@ class SubsetSelection(Selection):
         found.append(say("A model's size k is its number of coefficients. One without bias has Cp near k."))
         if any(subset.is_tied for subset in self.ranking.subsets):
             found.append(
-                say(
-                    "A tied model (=) has exactly the Q of the next of its size. The first listed goes first."
-                )
+                say("A tied model has exactly the Q of the next of its size. The first listed goes first.")
             )
         for name, tied in self.ranking.winners.items():
             if len(tied) > 1:

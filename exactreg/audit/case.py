@@ -53,6 +53,10 @@ class Section:
     """Each mark's level: {"*": "0.05", "**": "0.01"}."""
     starred: str | None = None
     """The statistic that bears the marks, such as `coef`. By default, any that has a mark somewhere."""
+    abridged: bool = False
+    """Without data: the model may have terms that its formula does not list."""
+    other_errors: bool = False
+    """Without data: the errors are clustered or the like, so the tests' degrees of freedom are not known."""
 
     def bears_stars(self, figure: Figure) -> bool:
         """Whether a figure's stars, or its lack of them, say something."""

@@ -24,8 +24,17 @@ T = TypeVar("T")
 SCHEMA = 1
 _OPTIONS = ("weights", "frequencies", "sheet", "encoding", "decimal", "floats")
 _CASE_KEYS = ("schema", "title", "source", "data", "formula", *_OPTIONS, "route", "section", "selection")
-_SECTION_KEYS = ("where", "model", "formula", "robust", "stars", "starred", "printed", "errata", "unchecked")
-_KINDS: dict[type, str] = {str: "text in quotes", int: "a whole number", dict: "a table", list: "a list"}
+_SECTION_KEYS = (
+    *("where", "model", "formula", "robust", "stars", "starred", "abridged", "other_errors"),
+    *("printed", "errata", "unchecked"),
+)
+_KINDS: dict[type, str] = {
+    str: "text in quotes",
+    int: "a whole number",
+    dict: "a table",
+    list: "a list",
+    bool: "true or false",
+}
 
 
 class _Table:
@@ -154,6 +163,8 @@ def _section(table: _Table, mark: str) -> Section:
         cast("Robust | None", table.choice("robust", get_args(Robust))),
         {sign: stars.level(sign) or "" for sign in stars.content},
         table.get("starred", str),
+        bool(table.get("abridged", bool)),
+        bool(table.get("other_errors", bool)),
     )
 
 
@@ -192,10 +203,12 @@ def case_text(case: Case, folder: Path = Path()) -> str:
             "robust": section.robust,
             "stars": section.legend,
             "starred": section.starred,
+            "abridged": section.abridged or None,
+            "other_errors": section.other_errors or None,
         }
         printed: dict[str, list[str]] = {}
         for figure in section.figures:
-            printed.setdefault(figure.name, []).append(str(figure.printed))
+            printed.setdefault(figure.name, []).append(figure.printed.spelling)
         lines += ["", "[[section]]", *assignments(settings), "[section.printed]"]
         lines += assignments({name: texts if texts[1:] else texts[0] for name, texts in printed.items()})
         lines += _block("[section.errata]", {figure.name: figure.erratum for figure in section.figures})

@@ -72,7 +72,7 @@ def load_case(
             )
         # Standard input can be read once, and a case may have several formulas.
         data = open_table("-", FileOptions(encoding=options.get("encoding"), decimal=options.get("decimal")))
-    case = source if isinstance(source, Case) else _read(source, data, formula)
+    case = source if isinstance(source, Case) else _read(source, data, formula, options)
     given: Any = {name: value for name, value in options.items() if value}
     return replace(
         case,
@@ -82,7 +82,7 @@ def load_case(
     )
 
 
-def _read(source: str | os.PathLike[str], data: Any, formula: str | None) -> Case:
+def _read(source: str | os.PathLike[str], data: Any, formula: str | None, options: DataOptions) -> Case:
     path = None
     if isinstance(source, str) and "\n" in source:
         label, text = "the text", source
@@ -101,7 +101,7 @@ def _read(source: str | os.PathLike[str], data: Any, formula: str | None) -> Cas
         return parse_case(text, label, path.parent if path else Path())
     from exactreg.audit.pasted import read_output
 
-    return read_output(text, label, data, formula)
+    return read_output(text, label, data, formula, **options)
 
 
 def _existing(name: str) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
@@ -13,7 +14,7 @@ from exactreg.audit.claims import Claim
 from exactreg.audit.single_precision import in_single_precision
 from exactreg.errors import Undefined
 from exactreg.model.quantities.data import n, ss, sum_product
-from exactreg.model.quantities.regression import coef, df_residual, k, ms_residual, ss_residual
+from exactreg.model.quantities.regression import coef, df_residual, ms_residual, ss_residual
 from exactreg.model.quantities.tables import probability
 from exactreg.model.quantities.terms import se
 from exactreg.model.sheet import QUANTITIES, Robust, Sheet, nonzero
@@ -21,7 +22,7 @@ from exactreg.names import Name
 from exactreg.phrases import Phrase, say
 from exactreg.values.expression import Expr, Number, f_quantile, sqrt
 
-_DEFINITIONS = {
+DEFINITIONS = {
     "aic": say("AIC as SPSS, SAS and R's step have it, n ln(Q/n) + 2k"),
     "aic_r": say("AIC as R's AIC has it, -2 log-likelihood + 2(k + 1)"),
     "aic_stata": say("AIC as Stata, statsmodels and gretl have it, -2 log-likelihood + 2k"),
@@ -51,6 +52,8 @@ _CONFUSED = (
 )
 _WITH_ERRORS = ("se", "cov", "t", "p", "ci_low", "ci_high", "f", "p_f")
 _NORMAL_QUANTILE = Number(Decimal("1.96"))
+_LEAST_DIGITS = 2
+"""One more for a statistic with robust errors, whose many definitions give chance more to hit."""
 _SINGLE_PRECISION = 1000
 """Storing the data as float32 is not tried for a figure that is off by more than one part in this."""
 
@@ -66,7 +69,7 @@ def _renamed(m: Sheet, name: Name) -> Iterator[tuple[Phrase, Expr]]:
     for other in (stat for group in _CONFUSED if name.stat in group for stat in group):
         if other != name.stat and len(name.args) <= len(QUANTITIES[other].parameters):
             with suppress(Undefined):
-                yield _DEFINITIONS[other], m.get(name._replace(stat=other))
+                yield DEFINITIONS[other], m.get(name._replace(stat=other))
 
 
 def _other_count(m: Sheet, name: Name) -> Iterator[tuple[Phrase, Expr]]:
@@ -81,8 +84,6 @@ def _other_count(m: Sheet, name: Name) -> Iterator[tuple[Phrase, Expr]]:
     if name.stat in ("sigma", "ms_residual"):
         variance = ss_residual(m) / n(m)
         yield say("with the divisor n, not n - k"), sqrt(variance) if name.stat == "sigma" else variance
-    if name.stat == "k" and m.intercept:
-        yield say("{criterion} without the intercept in its count", criterion="k"), k(m) - 1
 
 
 def _other_centre(m: Sheet, name: Name) -> Iterator[tuple[Phrase, Expr]]:
@@ -130,8 +131,8 @@ def _other_scale(m: Sheet, name: Name) -> Iterator[tuple[Phrase, Expr]]:
 class Conventions:
     """The other definitions for the figures of one formula."""
 
-    def __init__(self, claims: list[Claim]) -> None:
-        self.claims, self.truth = claims, claims[0].sheet
+    def __init__(self, truth: Sheet) -> None:
+        self.truth = truth
         self._known: dict[Claim, dict[Phrase, Expr]] = {}
 
     @cached_property
@@ -162,17 +163,26 @@ class Conventions:
                 values[label] = sheet.get(claim.name)
         return values
 
-    def find(self, claim: Claim, accepted: list[Claim]) -> tuple[Phrase, Expr] | None:
-        """A definition that gives this figure, and also every accepted one of its kind in the section."""
+    def _fitting(self, claim: Claim, accepted: list[Claim]) -> Iterator[tuple[Phrase, Expr]]:
+        """The definitions that give this figure, and also every accepted one of its kind in the section."""
         size = abs(Fraction(claim.printed.value)) / claim.printed.unit
         single = abs(claim.units_from(claim.value.expr)) * _SINGLE_PRECISION < size
-        peers = [
-            other
-            for other in accepted
-            if other.section is claim.section and other.name.stat == claim.name.stat
-        ]
+        peers = [x for x in accepted if x.section is claim.section and x.name.stat == claim.name.stat]
         for label, value in self._values(claim, single=single).items():
             others = ((peer, self._values(peer, single=single).get(label)) for peer in peers)
             if claim.fit(value) == "nearest" and all(x is None or peer.fit(x) for peer, x in others):
-                return label, value
-        return None
+                yield label, value
+
+    def find(self, doubted: list[Claim], accepted: list[Claim]) -> dict[Claim, tuple[Phrase, Expr]]:
+        """For each figure, the definition that the most printed digits bear out, if they are enough."""
+        fitting = {claim: dict(self._fitting(claim, accepted)) for claim in doubted}
+        digits: Counter[Phrase] = Counter()
+        for claim, labels in fitting.items():
+            if claim.printed.relation == "=":
+                digits.update(dict.fromkeys(labels, len(claim.printed.value.as_tuple().digits)))
+        found = {}
+        for claim, labels in fitting.items():
+            label = max(labels, key=digits.__getitem__, default=None)
+            if label and digits[label] >= _LEAST_DIGITS + (claim.name.stat in _WITH_ERRORS):
+                found[claim] = label, labels[label]
+        return found

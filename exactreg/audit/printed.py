@@ -75,6 +75,16 @@ class Printed(NamedTuple):
         """`Inf` is read as a bound: beyond the largest double."""
         return self.relation != "=" and self.value.copy_abs() == _OVERFLOW
 
+    @property
+    def spelling(self) -> str:
+        """Text that reads as this figure. Its own may not, where a heading gave its scale or its decimal mark."""
+        again = read_printed(self.text)
+        if again and again.value.as_tuple() == self.value.as_tuple():
+            return str(self)
+        sign, digits, exponent = self.value.as_tuple()
+        number = f"{Decimal((sign, digits, int(exponent) + 2))}%" if self.percent else str(self.value)
+        return str(self._replace(text=self.relation.strip("=") + number))
+
     def __str__(self) -> str:
         return self.text + " " * (self.stars == ".") + self.stars
 

@@ -35,12 +35,12 @@ _ESTIMATES = {
     "p_change": ("r2_change", "ss_change"),
     "p_test": ("ss_test",),
 }
-_TEST_OF = {stat: p for p, stats in _STATISTICS.items() for stat in (p, *stats, *_ESTIMATES[p])}
+TEST_OF = {stat: p for p, stats in _STATISTICS.items() for stat in (p, *stats, *_ESTIMATES[p])}
 
 
 def _test_of(claim: Claim) -> Name | None:
     """The p-value that belongs to a figure."""
-    stat = _TEST_OF.get(claim.name.stat)
+    stat = TEST_OF.get(claim.name.stat)
     return claim.name._replace(stat=stat) if stat in QUANTITIES else None
 
 

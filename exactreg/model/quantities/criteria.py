@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from exactreg.errors import Undefined
 from exactreg.model.quantities.data import n
-from exactreg.model.quantities.regression import imperfect, k, ms_residual, ss_residual
+from exactreg.model.quantities.regression import imperfect, k, ms_residual, r2, residual_df, ss_residual
 from exactreg.model.row_sums import sum_of_log_weights
 from exactreg.model.sheet import Sheet, positive, quantity
 from exactreg.phrases import say
@@ -21,6 +21,12 @@ def cp(m: Sheet) -> Expr:
             raise
         raise Undefined(say("in the model with every term, {reason}", reason=undefined.reason)) from None
     return ss_residual(m) / variance - (n(m) - 2 * k(m))
+
+
+@cp.route
+def cp_from_r2(m: Sheet) -> Expr:
+    cp(m)  # Undefined for the same reasons.
+    return (1 - r2(m)) / (1 - r2(m.full)) * residual_df(m.full) - (n(m) - 2 * k(m))
 
 
 def _misfit(m: Sheet) -> Expr:

@@ -10,6 +10,7 @@ from exactreg.model.quantities.regression import (
     classical,
     coef,
     df_residual,
+    f,
     imperfect,
     ms_residual,
     r2,
@@ -146,6 +147,13 @@ def f_from_t(m: Sheet, x: Effect) -> Expr:
     if x not in m.layout.index:
         raise Undefined(say("{term} has several coefficients", term=x))
     return t(m, x) ** 2
+
+
+@f.route
+def f_of_one_slope(m: Sheet) -> Expr:
+    if len(m.slopes) != 1:
+        raise Undefined(say("the model does not have just one slope"))
+    return f_partial(m, m.slopes[0])
 
 
 @quantity("model")

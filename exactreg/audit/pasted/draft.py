@@ -1,0 +1,90 @@
+"""What has been read of one model, while its rows still go by their printed labels."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from exactreg.audit.case import Unread
+from exactreg.audit.pasted import vocabulary
+from exactreg.audit.pasted.lines import FIGURE, Line, tidy
+from exactreg.audit.printed import Printed
+from exactreg.model.sheet import Robust
+from exactreg.names import INTERCEPT
+from exactreg.phrases import say
+
+_LOOSE_FIGURE = re.compile(rf"(?<![^\s(\[=:])(?<!\w[(\[])({FIGURE})(?=[*)\],;]*\.?(?:\s|$))")
+
+
+class Entry(NamedTuple):
+    stat: str
+    printed: Printed
+    row: str | None = None
+    """The label of the term that it speaks of."""
+    argument: str | None = None
+    """A confidence level, a quantile's share or the number of a row of the data."""
+
+
+@dataclass
+class Declared:
+    """What the text around a table says of the fit."""
+
+    responses: list[str] = field(default_factory=list)
+    """Labels, one of which may name the response."""
+    other_method: str | None = None
+    """The words that show it to be no least-squares fit."""
+    robust: Robust | None = None
+    other_errors: bool = False
+    """The standard errors are of a kind that is not named, or not computed here."""
+    normal_tests: bool = False
+    weighted: bool = False
+    weights: str | None = None
+    from_call: bool = False
+    """R's call was printed."""
+    qualifier: str | None = None
+    """An argument, such as R's `subset`, that changes the fit in a way that the table does not show."""
+    counts_like_stata: bool = False
+    """Whose AIC and BIC they are."""
+    uncentred: bool = False
+    legend: dict[str, str] = field(default_factory=dict)
+    starred: str | None = None
+
+
+@dataclass(eq=False)
+class Draft:
+    line: int
+    declared: Declared = field(default_factory=Declared)
+    column: str = ""
+    """Its number or heading, in a table of several models."""
+    entries: list[Entry] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
+    rows: list[str] = field(default_factory=list)
+    """The labels of its coefficients."""
+    table_rows: list[str] = field(default_factory=list)
+    """Those of all the models in its table, in one list that they share."""
+    has_table: bool = False
+    in_journal: bool = False
+    omits_terms: bool = False
+    """There is a sign that it has more terms than rows were read."""
+    intercept_fixed: bool = False
+
+    def add_row(self, label: str) -> None:
+        for rows in (self.rows, self.table_rows):
+            if label not in rows:
+                rows.append(label)
+
+    def leave(self, text: str, line: Line, label: str = "") -> None:
+        """List each figure in some text that was not understood, under the words before it."""
+        start = 0
+        for match in _LOOSE_FIGURE.finditer(text):
+            words = tidy(text[start : match.start()]).strip("*)],; ").rstrip("([=: ")
+            label = words if re.search(r"\w", words) else label
+            reason = say("line {line}: its label is not that of a quantity that is checked", line=line.number)
+            self.unread.append(Unread(label or tidy(text)[:60], match[1], reason))
+            start = match.end()
+
+
+def row_label(text: str) -> str:
+    label = tidy(text)
+    return INTERCEPT if vocabulary.pattern(vocabulary.CONSTANT).fullmatch(label) else label

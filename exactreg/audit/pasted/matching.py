@@ -1,0 +1,283 @@
+"""From the labels of a table's rows to the columns of the data: by name, else by order against a formula."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from exactreg.audit.pasted.draft import Draft
+from exactreg.data.bundled import bundled_case
+from exactreg.data.formula import Formula, column_variable, parse_formula
+from exactreg.data.sources import open_table
+from exactreg.data.table import FileOptions
+from exactreg.errors import InputError, listed, quoted
+from exactreg.model.sample import DataOptions, Sample, load_sample
+from exactreg.model.sheet import Sheet
+from exactreg.names import INTERCEPT, split
+from exactreg.phrases import Phrase, say
+
+_LEVEL = re.compile(
+    r"(?:(?:C|factor|as\.factor)\((?P<factor>[^()]+)\)|(?P<name>[^\[=]+)(?=[\[=]))"
+    r"(?:\[(?:T\.)?(?P<bracketed>.*)\]|=?(?P<level>.*))"
+)
+
+
+class Unmatched(Exception):
+    def __init__(self, reason: Phrase) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class Match(NamedTuple):
+    """A printed model in the product's terms."""
+
+    formula: Formula
+    response: str
+    names: dict[str, str]
+    """Each row's column, or its term."""
+
+
+def term_labels(draft: Draft) -> list[str]:
+    """Its coefficients' rows, or failing them, those of its analysis of variance."""
+    labels = draft.rows or [entry.row for entry in draft.entries if entry.row]
+    return [label for label in dict.fromkeys(labels) if label != INTERCEPT]
+
+
+def has_intercept(draft: Draft, default: bool = True) -> bool:
+    """A journal may leave the constant out of the table and still have it in the model."""
+    return INTERCEPT in draft.rows or (default and (draft.in_journal or not draft.rows))
+
+
+def match_labels(draft: Draft, labels: Sequence[str] | None = None) -> Match:
+    """Without data each label is taken for a column."""
+    labels = term_labels(draft) if labels is None else labels
+    response = next(
+        (name for name in (*draft.declared.responses, "y") if name and name not in labels), "response"
+    )
+    variables = tuple((column_variable(label),) for label in labels)
+    formula = Formula(column_variable(response), variables, has_intercept(draft))
+    return Match(formula, response, {label: label for label in (INTERCEPT, *labels)})
+
+
+def _parts(label: str) -> list[tuple[str, str | None]]:
+    """The variables of a label such as `x:C(g)[T.b]`, each with its level where one is marked."""
+    plain = re.sub(r"\b(?:np|numpy)\.|[\w.]+\$|\bc\.(?=\w+(?:#|$))", "", label.replace("**", "^"))
+    group, equals, levels = plain.partition("=")
+    if equals and "#" in group:
+        # Stata lists the levels of an interaction's factors in one row.
+        remaining = levels.split("#")
+        factors = zip(group.split("#"), label.partition("=")[0].split("#"), strict=False)
+        return [
+            (name, None if own.startswith("c.") or not remaining else remaining.pop(0))
+            for name, own in factors
+        ]
+    parts: list[tuple[str, str | None]] = []
+    for part in split(re.sub(r"#| [x×] |×|\*(?![^(]*\))", ":", plain), ":"):
+        if indicator := re.fullmatch(r"(\d+)b?\.([^\W\d]\w*)", part):
+            parts.append((indicator[2], indicator[1]))
+        elif match := _LEVEL.fullmatch(part):
+            parts.append((match["factor"] or match["name"], match["bracketed"] or match["level"] or ""))
+        else:
+            parts.append((part, None))
+    return parts
+
+
+def _squashed(text: str) -> str:
+    return re.sub(r"[\s_`]|(?<=\d)\.0+$|(?<!\d)\.|\.(?!\d)", "", text).casefold()
+
+
+def _key(label: str) -> tuple[str, ...]:
+    """The same for all the spellings of one column of a design."""
+    return tuple(sorted(_squashed(name + (level or "")) for name, level in _parts(label)))
+
+
+def _named(label: str, names: Iterable[str]) -> str | None:
+    """The one name that a label spells."""
+    names = list(names)
+    if label in names:
+        return label
+    found = [name for name in names if _key(name) == _key(label)]
+    return found[0] if len(found) == 1 else None
+
+
+class Matcher:
+    def __init__(self, data: Any, formula: str | None, drafts: list[Draft], options: DataOptions) -> None:
+        if case := bundled_case(data):
+            settings = tomllib.loads(case.read_text(encoding="utf-8"))
+            data, formula = case.parent / settings["data"], formula or settings["formula"]
+        self.data, self.options = data, options
+        self.samples: dict[str, Sample] = {}
+        tables = [draft for draft in drafts if draft.has_table]
+        given = [line for line in (formula or "").splitlines() if line.strip()]
+        if not all("~" in line for line in given):
+            given = [" ".join(given)]
+        if len(given) not in (0, 1, len(tables)):
+            raise InputError(
+                f"there are {len(given)} formulas for {len(tables)} models. Give one, or one for each model."
+            )
+        self.formulas = dict(zip(tables, given if given[1:] else given * len(tables), strict=False))
+        self.is_one_for_all = len(given) == 1 < len(tables)
+        self.names = self._column_names(given[0] if given else None)
+        weights = {draft.declared.weights for draft in tables}
+        if (
+            len(weights) == 1
+            and not options.get("weights")
+            and (name := _named(weights.pop() or "", self.names))
+        ):
+            self.options = options | {"weights": name}
+
+    def _column_names(self, formula: str | None) -> list[str]:
+        if isinstance(self.data, str | os.PathLike) and os.fspath(self.data).lower().endswith(".toml"):
+            return list(load_sample(self.data, formula).layout.labels[1:])
+        options = FileOptions(
+            sheet=self.options.get("sheet"),
+            encoding=self.options.get("encoding"),
+            decimal=self.options.get("decimal"),
+            expected=tuple(parse_formula(formula).columns) if formula else (),
+        )
+        return [name for name in open_table(self.data, options).names if name]
+
+    def obstacle(self, draft: Draft) -> Phrase | None:
+        """Why the data as it stands does not give this fit."""
+        if draft.declared.qualifier:
+            return say(
+                "the call has '{argument}', which the data does not show", argument=draft.declared.qualifier
+            )
+        if draft.declared.weighted and not (self.options.get("weights") or self.options.get("frequencies")):
+            return say("the fit is weighted: check it on its own, and name the column with --weights")
+        return None
+
+    def candidates(self, draft: Draft, match: Match) -> Formula | None:
+        """The formula of a selection that has this model as one of its steps."""
+        if formula := self.formulas.get(draft):
+            whole = self.sample(formula).formula
+            if whole[::2] == match.formula[::2] and set(match.formula.terms) <= set(whole.terms):
+                return whole
+        return None
+
+    def sample(self, formula: str) -> Sample:
+        if formula not in self.samples:
+            self.samples[formula] = load_sample(self.data, formula, **self.options)
+        return self.samples[formula]
+
+    def column(self, label: str) -> str | None:
+        """The data's column of that name, as a formula writes it."""
+        name = _named(label, self.names)
+        return name and column_variable(name).source
+
+    def variable(self, name: str, level: str | None = None) -> str | None:
+        if column := self.column(name):
+            return column if level is None else f"C({column})"
+        # gretl's own names for logarithms and squares.
+        for prefix, template in (("l_", "log({})"), ("sq_", "I({}^2)")):
+            if name.startswith(prefix) and (column := self.column(name.removeprefix(prefix))):
+                return template.format(column)
+        try:
+            computed = parse_formula(f"{name} ~ 1").response
+        except InputError:
+            return None
+        return computed.source if all(map(self.column, computed.node.columns())) else None
+
+    def term(self, label: str) -> str | None:
+        """The term that has a column of this label."""
+        if column := self.column(label):
+            return column
+        variables = []
+        for name, level in _parts(label):
+            # R runs a factor's name and its level together.
+            factor = max((own for own in self.names if name.startswith(own)), key=len, default=None)
+            variables.append(
+                self.variable(name, level)
+                or (f"C({column_variable(factor).source})" if factor and level is None else None)
+            )
+        return ":".join(dict.fromkeys(map(str, variables))) if all(variables) else None
+
+    def match(self, draft: Draft, like: Draft | None = None) -> Match:
+        formula = self.formulas.get(like or draft)
+        given = self.sample(formula) if formula else None
+        labels = term_labels(draft)
+        names = self.against(draft, given) if given else {}
+        printed = (_parts(label)[0][0] for label in draft.declared.responses)
+        response = next(filter(None, map(self.variable, printed)), None)
+        if given and not (response and self.is_one_for_all):
+            response = given.formula.response.source
+        unknown = [label for label in labels if label not in names and not self.term(label)]
+        if unknown:
+            raise Unmatched(
+                say(
+                    "the rows {labels} name no column of the data ({columns}), and no formula has as many columns",
+                    labels=listed(map(quoted, unknown), 5),
+                    columns=listed(self.names),
+                )
+            )
+        if not response:
+            raise Unmatched(say("the output does not name a column of the data as its response"))
+        shows_all = not draft.omits_terms and bool(labels or draft.rows)
+        if not shows_all and (not given or self.is_one_for_all):
+            raise Unmatched(say("the table does not show all of the model's terms"))
+        sources = [
+            ":".join(variable.source for variable in term)
+            for term, (name, columns) in (
+                zip(given.formula.terms, given.layout.terms.items(), strict=True) if given else ()
+            )
+            if not shows_all or {name, *columns} & {names.get(label) for label in labels}
+        ]
+        sources += [str(self.term(label)) for label in labels if label not in names]
+        intercept = has_intercept(draft, not given or given.formula.intercept)
+        try:
+            sample = self.sample(f"{response} ~ {' + '.join([str(int(intercept)), *dict.fromkeys(sources)])}")
+        except InputError as error:
+            raise Unmatched(
+                say("its rows give no model of the data: {cause}", cause=str(error).rstrip("."))
+            ) from None
+        return _checked(draft, sample, names, shows_all)
+
+    def against(self, draft: Draft, given: Sample) -> dict[str, str]:
+        """The rows that are columns of the formula: by name, and the rest by order if they are as many."""
+        labels = [label for label in draft.table_rows if label != INTERCEPT and self.is_one_for_all]
+        labels = labels or term_labels(draft)
+        columns = list(given.layout.labels[1:-1] if draft.rows else given.layout.terms)
+        names = {label: name for label in labels if (name := _named(label, columns))}
+        # statsmodels calls the columns of an array x1, x2 and so on, whatever the data calls them.
+        if len(names) < len(labels) == len(columns) and labels == [f"x{i + 1}" for i in range(len(labels))]:
+            return dict(zip(labels, columns, strict=True))
+        rest = [label for label in labels if label not in names and not self.column(label)]
+        free = [column for column in columns if column not in names.values()]
+        is_other_level = any(
+            _key(label)[0].startswith(_squashed(column.partition("=")[0]))
+            and "=" in column
+            and "=" not in label
+            for label, column in zip(rest, free, strict=False)
+        )
+        return names | (
+            dict(zip(rest, free, strict=True)) if len(rest) == len(free) and not is_other_level else {}
+        )
+
+
+def _checked(draft: Draft, sample: Sample, names: dict[str, str], shows_all: bool) -> Match:
+    """Every row must be a column of the model that the rows gave, and every column a row."""
+    m, labels = Sheet(sample), term_labels(draft)
+    known = m.slopes if draft.rows else m.terms
+    found = {label: _named(names.get(label, label), known) for label in labels}
+    for label in labels:
+        # Stata prints the label of an indicator's value, which the data does not have.
+        if not found[label] and "=" in label and len(columns := m.columns_of(label.partition("=")[0])) == 1:
+            found[label] = columns[0] if columns[0].endswith("=1") and not label[-1].isdigit() else None
+    if None in found.values() or len(set(found.values())) < (len(known) if shows_all else len(labels)):
+        raise Unmatched(
+            say(
+                "its rows ({labels}) are not the columns that the data gives ({columns}), as when a factor has another base level",
+                labels=listed(labels),
+                columns=listed(known),
+            )
+        )
+    others = {
+        entry.row: _named(entry.row, m.terms)
+        for entry in draft.entries
+        if entry.row and entry.row not in found
+    }
+    names = {label: name for label, name in (others | found).items() if name}
+    return Match(sample.formula, m.response, names | {INTERCEPT: INTERCEPT})

@@ -1,4 +1,4 @@
-"""`python -m benchmarks [GROUP]...` prints the table of docs/speed.md. Each group is a module with `run(folder)`."""
+"""`python -m benchmarks [GROUP]...` prints the table of docs/speed.md. A group has `run(folder)`."""
 
 import importlib
 import sys

@@ -28,7 +28,8 @@ class Timing:
             else f"{self.goal:g}x{'' if self.theirs >= self.goal * self.ours else ', missed'}"
         )
         ratio = self.theirs / self.ours
-        return f"| {self.work} | {self.ours:.3g} | {self.peer} | {self.theirs:.3g} | {ratio:.{1 if ratio >= 1 else 2}f}x | {goal} |"
+        times = f"{self.ours:.3g} | {self.peer} | {self.theirs:.3g}"
+        return f"| {self.work} | {times} | {ratio:.{1 if ratio >= 1 else 2}f}x | {goal} |"
 
 
 def seconds(job: Callable[[], object]) -> float:

@@ -22,7 +22,7 @@ def fractions(model):
 
 
 def least_squares(columns, y, weights=None):
-    """Coefficients and Q by Gram-Schmidt on the rows in Python's fractions, sharing nothing with the product."""
+    """Coefficients and Q by Gram-Schmidt in Python's fractions, sharing nothing with the product."""
     weights = weights or [1] * len(y)
 
     def dot(a, b):

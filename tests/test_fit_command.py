@@ -69,7 +69,8 @@ def test_output_is_whole_and_never_an_input(tmp_path):
 
 
 def test_a_plain_fit_imports_nothing_heavy():
-    script = "import sys; from exactreg.cli import cli; cli(['fit', 'wheat'], standalone_mode=False); print(*sys.modules)"
+    script = "import sys; from exactreg.cli import cli\ncli(['fit', 'wheat'], standalone_mode=False)"
+    script += "\nprint(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -59,6 +59,7 @@ SPELLINGS = {
     ),
     "index": lambda t: each_line(t, lambda n, line: f"{n or ''},{line}"),
     "trailing separator": lambda t: each_line(t, lambda n, line: line + "," * bool(n)),
+    "full-width digits": lambda t: each_number(t, lambda x: "".join(chr(ord(c) + 0xFEE0) for c in x)),
     "quoted": lambda t: each_number(t, lambda x: f'"{x}"'),
     "exponents": lambda t: each_number(t, lambda x: f"{Decimal(x):+.20E}"),
     "percentages": lambda t: each_number(t, lambda x: f"{Decimal(x) * 100:,}%", "\t"),
@@ -165,7 +166,8 @@ def fit_text(tmp_path, text, formula="y ~ x", **options):
 
 
 @pytest.mark.parametrize(
-    "cell", ["", " ", "NA", "nan", "NaN", ".", "#N/A", "n/a", "NULL", "None", "-", " NA "]
+    "cell",
+    ["", " ", "NA", "nan", "NaN", ".", "#N/A", "n/a", "NULL", "None", "-", " NA ", "#DIV/0!", "#NAME?"],
 )
 def test_missing_cells_drop_rows_among_the_variables_used(cell, tmp_path):
     model = fit_text(tmp_path, f"x,y,other\n1,2,{cell}\n{cell},9,1\n2,3,1\n3,7,1\n")
@@ -189,6 +191,7 @@ def test_missing_cells_drop_rows_among_the_variables_used(cell, tmp_path):
         ("xx,y\n1,2\n", "no column 'x'. Did you mean 'xx'"),
         ("x,y\n1,a\n2,b\n", "column 'y' holds text"),
         ("x,y\n,1\nNA,2\n", "column 'x' is empty"),
+        ("plot,x,y\nA,1,2\nB,2,5\nTotal,3,7\n", "line 4: the row 'Total'"),
         ("x,y\n", "no rows"),
         ("", "no text"),
         ("x,y\n1e999999999999,2\n", "line 2.*limit of 1,000"),
@@ -264,7 +267,13 @@ def test_any_file_gives_a_fit_or_a_message(content, start):
     assert run("fit", "-", "y ~ x", input=start + bytes(content)).exit_code in (0, 2)
 
 
-SUMMARY = 'n = 20\nvariables = ["a", "b", "y"]\nmeans = [1.5, 2, "1/3"]\nsd = [2, 1, 4]\nr = [[1], [0.5, 1], [0.6, 0.3, 1]]\n'
+SUMMARY = """
+n = 20
+variables = ["a", "b", "y"]
+means = [1.5, 2, "1/3"]
+sd = [2, 1, 4]
+r = [[1], [0.5, 1], [0.6, 0.3, 1]]
+"""
 
 
 def test_a_published_summary(tmp_path):

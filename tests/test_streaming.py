@@ -18,7 +18,7 @@ FORMULA = "y ~ x + z + g"
 
 @pytest.fixture(scope="module")
 def split(tmp_path_factory):
-    """Shards with different decimal places. One holds a level of its own, and one shows that z was computed."""
+    """Shards with different decimal places. One has a level of its own; one shows that z was computed."""
     folder, random, shards = tmp_path_factory.mktemp("split"), np.random.default_rng(9), []
     for k in range(10):
         shard = pd.DataFrame({name: random.normal(size=200).round(k) for name in "xyz"})

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from exactreg.data.header import HEAD_ROWS, find_header, names_found
+from exactreg.data.header import FOOT_ROWS, HEAD_ROWS, find_header, names_found, total_label, total_refusal
 from exactreg.data.memory import Columns, text_marks
 from exactreg.data.table import Chunk, FileOptions, Piece, Table, chunk_rows, clean_name
 from exactreg.errors import InputError, listed, quoted
@@ -88,6 +88,9 @@ def _workbook(label: str, content: Path | bytes, options: FileOptions) -> Table:
     _, header, body = found[candidates[0]]
     columns = list(zip(*(row for _, row in body), strict=True)) or [()] * len(header)
     place = f"{label}, sheet {quoted(candidates[0])}" if len(book.sheet_names) > 1 else label
+    for number, row in body[-FOOT_ROWS:]:
+        if (total := total_label(row)) and sum(total_label(other) == total for _, other in body) == 1:
+            raise total_refusal(f"{place}, row {number}", total)
     return Columns(
         place, header, columns, decimal=options.decimal, row_numbers=[number for number, _ in body]
     )

@@ -22,7 +22,7 @@ import pyarrow.csv
 from exactreg import limits
 from exactreg.data import arrow, grammar
 from exactreg.data.column import TYPED_DIGITS
-from exactreg.data.header import HEAD_ROWS, find_header, names_found
+from exactreg.data.header import FOOT_ROWS, HEAD_ROWS, find_header, names_found, total_label, total_refusal
 from exactreg.data.table import Chunk, FileOptions, Piece, Table, clean_name
 from exactreg.errors import InputError, quoted
 
@@ -197,6 +197,7 @@ class Delimited(Table):
             yield Piece(partial(self._load, number, block, positions, numeric), share)
 
     def _load(self, number: int, block: str, positions: dict[str, int], numeric: set[int]) -> Chunk:
+        self._refuse_totals(number, block)
         data = (_single_spaced(block) if self.separator == " " else block).encode()
         used = sorted(set(positions.values()))
         try:
@@ -217,6 +218,13 @@ class Delimited(Table):
             )
         marks = {name: self.marks[position] for name, position in positions.items()}
         return Chunk(columns, table.num_rows, partial(self._place, number), marks)
+
+    def _refuse_totals(self, number: int, block: str) -> None:
+        foot = "\n".join(block[-_HEAD_BYTES:].rstrip().rsplit("\n", FOOT_ROWS)[1:])
+        for label in filter(None, (total_label(row.cells) for row in _rows(foot, self.separator))):
+            rows = [row for row in self._numbered_rows(number, block) if total_label(row.cells) == label]
+            if len(rows) == 1:  # More, and it is the level of a factor.
+                raise total_refusal(f"{self.label}, line {rows[0].first_line}", label)
 
     def _parse(self, data: bytes, used: list[int], numeric: set[int]) -> Any:
         """Cells as text, or as doubles where the text is so short that doubles give it back."""

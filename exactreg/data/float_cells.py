@@ -92,9 +92,7 @@ def _through_text(values: NDArray[Any], most_digits: int | None) -> Column | Non
     cells = arrow.from_numpy(values).cast("string")
     if most_digits and text_cells.significant_digits(cells) > most_digits:
         return None
-    column = text_cells.read_text(cells, ".")
-    assert isinstance(column, Column)
-    return column
+    return text_cells.read_plain(cells)
 
 
 def _binary(values: Floats, largest: float) -> Numbers:

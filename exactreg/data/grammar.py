@@ -16,25 +16,12 @@ Mark: TypeAlias = Literal[".", ",", "?", ""]
 """A column's decimal mark. Without evidence: "" where 1.234 has a point, "?" where that is in doubt."""
 
 MISSING = (
-    "",
-    "NA",
-    "N/A",
-    "NaN",
-    "-NaN",
-    "#N/A",
-    "#NA",
-    "<NA>",
-    "n.a.",
-    "NULL",
-    "None",
-    ".",
-    "-",
-    "--",
-    "–",
-    "—",
+    *("", "NA", "N/A", "NaN", "-NaN", "<NA>", "n.a.", "NULL", "None", ".", "-", "--", "–", "—"),
+    *("#N/A", "#NA", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"),
 )
 _MISSING_FOLDED = frozenset(cell.casefold() for cell in MISSING)
-MISSING_PATTERN = "(?i)^(?:{})$".format("|".join(cell.replace(".", r"\.") for cell in MISSING))
+MISSING_PATTERN = "(?i)^(?:{})$".format("|".join(re.sub("([.?])", r"[\1]", cell) for cell in MISSING))
+FULL_WIDTH = str.maketrans("０１２３４５６７８９．％＋", "0123456789.%+")
 
 MINUS = "[−–－]"
 SPACERS = "[ \u00a0\u202f\u2009'’]"

@@ -1,15 +1,21 @@
-"""Finding the header among the first rows of a text file or a sheet."""
+"""Finding where the table stands in a text file or a sheet: its header, and totals below it."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from exactreg.data.grammar import is_number
 from exactreg.data.table import clean_name
+from exactreg.errors import InputError, quoted
 
 HEAD_ROWS = 200
+FOOT_ROWS = 4
 _LONGEST_TITLE = 50
+_TOTAL = re.compile(
+    r"(?i)((grand )?totals?|sum|summe|gesamt|mean|average|合计|总计|总和|平均[数值]?|Σ|∑)[:：]?"
+)
 
 
 def names_found(row: Sequence[str], expected: Sequence[str]) -> int:
@@ -38,3 +44,15 @@ def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> int:
     if not best[0] and all(candidate[2] for candidate in candidates):
         return next((index for _, is_full, _, index in candidates if is_full), 0)
     return best[3] if best[0] or best[2] else next((c[3] for c in candidates if c[1]), 0)
+
+
+def total_label(row: Sequence[object]) -> str | None:
+    """The word with which a row begins, if it is such as "Total"."""
+    first = next((text for cell in row if (text := str(cell).strip())), "")
+    return first if _TOTAL.fullmatch(first) else None
+
+
+def total_refusal(place: str, label: str) -> InputError:
+    return InputError(
+        f"{place}: the row {quoted(label)} looks like a total of the others. Remove it, or rename it if it is data."
+    )

@@ -105,7 +105,7 @@ class Batch:
     """Complete rows of a chunk."""
 
     columns: dict[Key, Numbers | Labels]
-    rows: Indices | range
+    rows: Indices
     """Their positions in the chunk."""
     place: Callable[[int], str]
 
@@ -113,7 +113,7 @@ class Batch:
         return len(self.rows)
 
     def take(self, rows: Rows) -> Batch:
-        kept = self.rows[rows] if isinstance(rows, slice) else np.asarray(self.rows)[rows]
+        kept = self.rows[rows]
         return Batch({key: cells.take(rows) for key, cells in self.columns.items()}, kept, self.place)
 
     def refusal(self, row: int, cause: str) -> InputError:
@@ -155,7 +155,9 @@ def _any(masks: list[Mask | None]) -> Mask | None:
 
 def read_chunk(chunk: Chunk, request: Request, known: Survey) -> Reading:
     columns = {key: _read(chunk, key, request.floats, known.get(key, _UNKNOWN)) for key in request.keys}
-    batch = Batch({key: column.content for key, column in columns.items()}, range(chunk.size), chunk.place)
+    batch = Batch(
+        {key: column.content for key, column in columns.items()}, np.arange(chunk.size), chunk.place
+    )
     missing = _any([column.missing for column in columns.values()])
     if missing is not None and missing.any():
         batch = batch.take(np.flatnonzero(~missing))

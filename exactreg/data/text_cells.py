@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from exactreg import limits
 from exactreg.data import arrow, grammar
-from exactreg.data.column import INFINITE, NOT_A_NUMBER, BadCell, Column, Labels, text_noise
+from exactreg.data.column import INFINITE, NOT_A_NUMBER, TYPED_DIGITS, BadCell, Column, Labels, text_noise
 from exactreg.data.grammar import Mark
 from exactreg.data.vector import Mask, Scattered, Vector
 
@@ -58,12 +58,19 @@ def read_labels(cells: Any) -> Column:
 
 
 def read_text(cells: Any, mark: Mark, *, nearest_double: bool = False) -> Column | NDArray[np.float64]:
-    """A numeric column, or a factor if no cell is a number. `nearest_double` gives doubles instead."""
+    """A numeric column, or a factor if no cell is a number.
+
+    Doubles instead, where they give the text back or `nearest_double` asks for them.
+    """
     missing = arrow.nulls(cells)
     plain = _with_zeros(cells, missing)
     percent = None
     if not _is_plain(plain, mark):
         trimmed = pc.utf8_trim_whitespace(cells)
+        if re.search(b"\xef\xbc[\x90-\x99]", arrow.characters(trimmed)):
+            trimmed = arrow.from_strings(
+                [(x or "").translate(grammar.FULL_WIDTH) for x in trimmed.to_pylist()]
+            )
         blank = _matches(trimmed, grammar.MISSING_PATTERN)
         missing = blank if missing is None else blank | missing
         plain = _standard_spelling(trimmed, missing, mark)
@@ -72,15 +79,22 @@ def read_text(cells: Any, mark: Mark, *, nearest_double: bool = False) -> Column
         if b"%" in arrow.characters(plain):
             percent = arrow.to_numpy(pc.ends_with(plain, "%"))
             plain = pc.ascii_rtrim(plain, "%")
+    is_short = percent is None and _lengths(plain).max() <= TYPED_DIGITS
+    if is_short and not nearest_double and not re.search(b"[eE/]", arrow.characters(plain)):
+        return _doubles(plain, missing)
     column = _read_numbers(plain, cells, percent)
     column.missing = missing
     if not nearest_double:
         return column
     assert isinstance(column.content, Scattered)
     if percent is None and b"/" not in arrow.characters(plain):
-        doubles = arrow.to_numpy(plain.cast(pa.float64()))
-    else:
-        doubles = np.array([_nearest_double(x) for x in column.content.vector().fractions()])
+        return _doubles(plain, missing)
+    doubles = np.array([_nearest_double(x) for x in column.content.vector().fractions()])
+    return doubles if missing is None else np.where(missing, np.nan, doubles)
+
+
+def _doubles(plain: Any, missing: Mask | None) -> NDArray[np.float64]:
+    doubles = arrow.to_numpy(plain.cast(pa.float64()))
     return doubles if missing is None else np.where(missing, np.nan, doubles)
 
 
@@ -104,9 +118,12 @@ def _is_plain(cells: Any, mark: Mark) -> bool:
 
 def _standard_spelling(cells: Any, missing: Mask, mark: Mark) -> Any | None:
     """The cells with a point, an ASCII minus and no grouping; None for a factor."""
-    as_point, as_comma = (_matches(cells, grammar.NUMBER[each]) for each in ".,")
+    as_point = as_comma = _matches(cells, grammar.NUMBER["," if mark == "," else "."])
+    if mark not in (".", ",") or not (as_point | missing).all():
+        as_point, as_comma = (_matches(cells, grammar.NUMBER[each]) for each in ".,")
     numeric = as_point | as_comma
-    _refuse(cells, ~numeric & _matches(cells, grammar.INFINITY), INFINITE)
+    if not (numeric | missing).all():
+        _refuse(cells, _matches(cells, grammar.INFINITY), INFINITE)
     if not numeric.any() and not missing.all():
         _refuse(
             cells, _matches(cells, grammar.MONEY), "has a currency sign. Remove the signs from the column."
@@ -179,6 +196,11 @@ def _read_numbers(plain: Any, original: Any, percent: Mask | None) -> Column:
         numbers = _divided(numbers, is_fraction, denominators)
     noise = text_noise(int(counts[exponents < 0].max(initial=0)))
     return Column(numbers, noise=noise)
+
+
+def read_plain(cells: Any) -> Column:
+    """Cells that are all like -1.5e3."""
+    return _read_numbers(cells, cells, None)
 
 
 def significant_digits(cells: Any) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpz_mat
 from numpy.typing import NDArray
@@ -10,8 +12,8 @@ from exactreg.values.rounding import FIRST_PRECISION, precision
 
 _LARGEST_UNSCALED = 4
 """Arb eliminates directly up to this size. Above it, bounds are in norm, and need columns of one size."""
-_SMALLEST_REFINED = 30
-_SPARE_BITS = 52
+_SMALLEST_FROM_FLOATS = 30
+_ROUNDING = 2.0**-52
 
 
 def enclose_inverse(matrix: arb_mat) -> arb_mat:
@@ -20,49 +22,49 @@ def enclose_inverse(matrix: arb_mat) -> arb_mat:
     if size <= _LARGEST_UNSCALED:
         return matrix.inv(nonstop=True)
     diagonal = (matrix[k, k].mid().man_exp() for k in range(size))
-    halves = np.array([int(exponent + mantissa.bit_length()) // 2 for mantissa, exponent in diagonal])
-    exponents, which = np.unique(np.add.outer(halves, halves), return_inverse=True)
-    scaling = np.array([arb((1, -int(exponent))) for exponent in exponents], dtype=object)[which.ravel()]
-    entries = scaling * _entries(matrix)
-    scaled = arb_mat(size, size, entries.tolist())
-    inverse = (
-        _refined(scaled, entries.astype(float).reshape(size, size)) if size >= _SMALLEST_REFINED else None
-    )
-    if inverse is None:
-        inverse = _entries(scaled.inv(nonstop=True))
-    return arb_mat(size, size, (scaling * inverse).tolist())
+    halves = [int(exponent + mantissa.bit_length()) // 2 for mantissa, exponent in diagonal]
+    if size >= _SMALLEST_FROM_FLOATS and ctx.prec <= FIRST_PRECISION and max(map(abs, halves)) < 200:
+        inverse = _from_floats(matrix, np.array(halves))
+        if inverse is not None:
+            return inverse
+    scaling = arb_mat(size, size)
+    for k, half in enumerate(halves):
+        scaling[k, k] = arb((1, -half))
+    return scaling * (scaling * matrix * scaling).inv(nonstop=True) * scaling
 
 
-def _entries(matrix: arb_mat) -> NDArray[np.object_]:
-    return np.fromiter(matrix.entries(), dtype=object)
+def _from_floats(matrix: arb_mat, halves: NDArray[np.int_]) -> arb_mat | None:
+    """One product in Arb, where its own way costs fifteen. None if floats are too far off.
 
-
-def _refined(matrix: arb_mat, doubles: NDArray[np.float64]) -> NDArray[np.object_] | None:
-    """Newton's method from the inverse in floats: two matrix products a step, where Arb's own way costs 15.
-
-    With E = I - A R of norm e < 1, the inverse is R + R E to within |R| e^2 / (1 - e), in Frobenius norms.
+    With R the inverse in floats and E = I - A R, the inverse is R + R (E + E^2 + ...). E is small, so two
+    terms of the series can be summed in floats, whose error is bounded by the norms of rows and columns.
     """
-    size = len(doubles)
+    size, both = len(halves), np.add.outer(halves, halves)
+
+    def doubles(balls: Iterable[arb], shifts: NDArray[np.int_]) -> NDArray[np.float64]:
+        return np.ldexp(np.fromiter(map(float, balls), np.float64).reshape(size, size), shifts)
+
+    def unscaled(values: NDArray[np.float64]) -> arb_mat:
+        return arb_mat(size, size, np.ldexp(values, -both).ravel().tolist())
+
     try:
-        start = np.linalg.inv(doubles)
+        guess = np.linalg.inv(doubles(matrix.entries(), -both))
     except np.linalg.LinAlgError:
         return None
-    if not (length := float(np.linalg.norm(start))) < 1e13:
+    if not np.abs(guess).max() < 2.0**40:
         return None
-    guess, bound, last = arb_mat(size, size, start.ravel().tolist()), arb(length) * 1.001, arb(0.5)
-    while True:
-        rest = 1 - matrix * guess
-        sizes = np.fromiter(map(arb.abs_upper, rest.entries()), dtype=object)
-        norm = np.dot(sizes, sizes).sqrt().upper()
-        if not norm < 0.5:
-            return None
-        guess += guess * rest
-        if norm * norm < arb(2) ** (_SPARE_BITS - ctx.prec) or not norm < last / 4:
-            entries: NDArray[np.object_] = _entries(guess) + arb(
-                0, (bound * norm * norm / (1 - norm)).upper()
-            )
-            return entries
-        guess, bound, last = guess.mid(), bound * (1.001 + norm), norm
+    start = unscaled(guess)
+    entries, shifts = (1 - matrix * start).entries(), halves - halves[:, None]
+    rest = doubles(entries, shifts)
+    doubt = doubles(map(arb.rad, entries), shifts) + np.abs(rest) * _ROUNDING + 2.0**-200
+    if not (norm := np.linalg.norm(np.abs(rest) + doubt)) < 2.0**-22:
+        return None
+    relative = 3 * size * _ROUNDING + 2 * norm**2 + 2 * np.linalg.norm(doubt)
+    by_column = np.linalg.norm(np.abs(rest) + doubt, axis=0) * relative + 2 * np.linalg.norm(doubt, axis=0)
+    by_row = np.linalg.norm(guess, axis=1) * 1.01
+    error = arb_mat([[arb(0, x)] for x in np.ldexp(by_row, -halves).tolist()])
+    error *= arb_mat([np.ldexp(by_column, -halves).tolist()])
+    return start + unscaled(guess @ (rest + rest @ rest)) + error
 
 
 def is_positive_definite(matrix: fmpz_mat) -> bool:

@@ -35,6 +35,8 @@ class RowBlock:
     batch: Batch
     design: Design
     request: Request
+    scratch: dict[Any, Any] = field(default_factory=dict)
+    """What one pass over these rows worked out, for the next."""
     _vectors: dict[int, list[Vector]] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -135,7 +137,7 @@ class RowStore:
                 self.design.check_levels(batch)
                 for start in range(0, len(batch), _BLOCK_ROWS):
                     part = batch.take(slice(start, start + _BLOCK_ROWS))
-                    yield RowBlock(np.asarray(part.rows) + (seen + 1), part, self.design, self.request)
+                    yield RowBlock(part.rows + (seen + 1), part, self.design, self.request)
             seen += chunk.size
         self.total = seen
 

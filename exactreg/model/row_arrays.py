@@ -72,9 +72,15 @@ class RowArrays:
 
     def get(self, stat: str, *args: str) -> Any:
         name = Name(stat, ("1", *args))
-        if name not in self.known:
-            self.known[name] = self._compute(name)
-        return self.known[name]
+        # The dear ones stay with the block, for one model and precision at a time.
+        known, owner = self.known, (self.m, type(self), ctx.prec)
+        if stat in ("fitted", "c_row"):
+            if self.block.scratch.get("owner") != owner:
+                self.block.scratch = {"owner": owner}
+            known = self.block.scratch
+        if name not in known:
+            known[name] = self._compute(name)
+        return known[name]
 
     def _compute(self, name: Name) -> Any:
         m, labels = self.m, self.m.coefficients

@@ -67,15 +67,16 @@ def arithmetic(claim: Claim, replay: Replay) -> Inline:
     if replay.fit != "nearest" or result.partition("e")[0].rstrip("%").endswith("5"):
         result = beside(claim.printed, formula)  # One more digit would not show which way it rounds.
     working: Inline
+    is_direct_path = claim.name.stat == "beta" and not any(map(as_written, inputs(formula)))
     is_solved = any(each.name.stat == "c" and not as_written(each) for each in inputs(formula))
-    if is_solved and claim.name.stat == "coef":
-        working = say("solving gives {result}", result=result)
+    if (is_solved and claim.name.stat == "coef") or (replay.trial.by_correlations and is_direct_path):
+        working = say("solving the equations: {result}", result=result)
     elif isinstance(formula, Operation):
         working = row(laid_out(formula, number, "×"), "=", Numeral(result))
     elif isinstance(formula, Named):
         working = say("{name} = {result}", name=str(formula.name), result=as_written(formula) or result)
     else:
-        working = say("inverting gives {result}", result=result)
+        working = say("inverting the matrix: {result}", result=result)
     return finished(working, replay.fit)
 
 
@@ -95,7 +96,7 @@ def carried_reason(claim: Claim, replay: Replay) -> Phrase:
         _rounded_copies(replay),
     )
     if replay.trial.by_correlations and not replay.trial.is_assumed:
-        reason = say("{reason}, solving from the printed correlations", reason=reason)
+        reason = say("{reason}, from the printed correlations", reason=reason)
     elif printed := [copy.claim for copy in copies if not copy.is_mended]:
         reason = say("{reason}, from the printed {names}", reason=reason, names=_names(printed))
     if mended := [copy.claim for copy in copies if copy.is_mended]:
@@ -138,7 +139,7 @@ def _assumed(assumption: Assumption, account: Account) -> Phrase:
     if evidence.standing == "possible":
         return say("Possible, though just one figure shows it: {rounding}.", rounding=rounding)
     return say(
-        "Assumed: {rounding}. This reproduces {count} figures that nothing else does.",
+        "Assumed: {rounding}. That reproduces {count} figures that nothing else does.",
         rounding=rounding,
         count=len(evidence.witnesses),
     )
@@ -159,10 +160,11 @@ def causes(account: Account, findings: Mapping[Claim, Finding]) -> list[Cause]:
             statement = _assumed(root, account)
         elif isinstance(root, Claim):
             statement = say("The wrong {name} was carried on.", name=str(root.name))
-        elif root == "correlations":
-            statement = say("The correlations were rounded as printed, and carried on.")
         else:
-            copies = (copy.claim for claim in direct for copy in _rounded_copies(account.replays[claim]))
-            statement = say("Rounded figures were carried on: {names}.", names=_names(copies))
+            copied = [copy.claim for claim in direct for copy in _rounded_copies(account.replays[claim])]
+            names = _names(copied)
+            if root == "correlations":
+                names = kept(Assumption(root, min(claim.printed.places for claim in copied)))
+            statement = say("Rounded figures were carried on: {names}.", names=names)
         found.append(Cause(statement, examples(direct), examples(descendants)))
     return found

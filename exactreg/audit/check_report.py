@@ -106,9 +106,9 @@ class Check(Result):
             yield Heading(say("Root causes") if causes[1:] else say("Root cause"))
         for statement, direct, descendants in causes:
             if descendants:
-                statement = say(
-                    "{cause} Another {count} follow from that.", cause=statement, count=len(descendants)
-                )
+                more = say("Another {count} follow in turn.", count=len(descendants))
+                more = more if descendants[1:] else say("One more follows in turn.")
+                statement = say("{cause} {more}", cause=statement, more=more)
             yield Paragraph(statement)
             if not self.every:
                 farthest = sorted(descendants[_EXAMPLES:], key=lambda example: -_distance(example[0]))

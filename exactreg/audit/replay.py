@@ -258,10 +258,12 @@ class Ledger:
 
     def _names(self, name: Name) -> Iterator[Name]:
         """A quantity's own name, and the others that formulas know it by."""
-        yield name
-        m = self.truth
-        if name.stat == "ss_total" and m.intercept:
-            yield Name("ss", (m.response,))
+        m, y = self.truth, self.truth.response
+        total = Name("ss", (y,)) if m.intercept else Name("sum_product", (y, y))
+        if name == total or name.stat == "ss_total":
+            yield from (total, *(Name("ss_total", (), terms) for terms in (None, *self._models)))
+        else:
+            yield name
         if name.stat == "t_critical":
             level = str(1 - Decimal(name.args[0])) if "/" not in name.args[0] else ""
             for terms in (None, *self._models):

@@ -158,12 +158,10 @@ def _judge_formula(claims: list[Claim], stated: list[Assumption], findings: dict
     accountant = Accountant(accepted, doubted)
     readings = [stated, [each._replace(ties_to_even=True) for each in stated]][: 1 + bool(stated)]
     stated, replays = max(((each, accountant.replays(each)) for each in readings), key=lambda x: len(x[1]))
-    conventions = Conventions(claims)
-    for claim in doubted:
-        if claim not in replays and (found := conventions.find(claim, accepted)):
-            label, value = found
-            reason = say("{definition}: {value}", definition=label, value=beside(claim.printed, value))
-            findings[claim] = _finding(claim, "convention", reason)
+    unexplained = [claim for claim in doubted if claim not in replays]
+    for claim, (label, value) in Conventions(claims[0].sheet).find(unexplained, accepted).items():
+        reason = say("{definition}: {value}", definition=label, value=beside(claim.printed, value))
+        findings[claim] = _finding(claim, "convention", reason)
     doubted = [claim for claim in doubted if claim not in findings]
     if not doubted:
         return Account({}, {})

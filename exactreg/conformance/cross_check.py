@@ -65,6 +65,8 @@ class CrossCheck(Result):
                     given = self._tolerance.twin[name]
                 except Undefined:
                     given = math.nan
+                except InputError:  # A hypothesis in a spelling that the float engine does not read.
+                    continue
                 found[text] = Comparison(name, score(given, value.expr, self._tolerance))
         return found
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from exactreg.conformance.catalogue import catalogue
 from exactreg.conformance.engines import Solver, find_engine
-from exactreg.conformance.problems import Problem
+from exactreg.conformance.problems import ALIASES, Problem
 from exactreg.conformance.score import Score, Ungraded, judge
 from exactreg.conformance.scorecard import ProblemGrade, Scorecard
 from exactreg.conformance.tolerance import Tolerance
@@ -55,14 +55,13 @@ def grade(
     else:
         label = "standard input" if results == "-" else str(results)
         supplied = _from_csv(_read_text(results), label)
-    graded = {key: grade_problem(catalogue()[key], supplied[key]) for key in catalogue() if key in supplied}
-    if not any(each.scores for each in graded.values()):
+    graded = [grade_problem(problem, supplied.get(key, ())) for key, problem in catalogue().items()]
+    if not any(each.scores for each in graded):
         raise InputError(
             f"{label} supplies nothing that can be graded. Write rows like 'nist-norris,coef[x1],1.0021' "
             f"under the header {','.join(HEADER)}."
         )
-    skipped = [key for key in catalogue() if key not in graded or not graded[key].scores]
-    return Scorecard(label, [each for each in graded.values() if each.scores], skipped, known)
+    return Scorecard(label, graded, known)
 
 
 def grade_problem(problem: Problem, supplied: Iterable[Supplied]) -> ProblemGrade:
@@ -72,10 +71,10 @@ def grade_problem(problem: Problem, supplied: Iterable[Supplied]) -> ProblemGrad
     given: dict[Name, float] = {}
     for place, text, value in supplied:
         try:
-            name = standard.get(text) or resolve(sheet, "k" if text == "rank" else text)
+            name = standard.get(text) or resolve(sheet, ALIASES.get(text, text))
+            verdict, earlier = judge(value, name, tolerance), verdicts.get(name)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        verdict, earlier = judge(value, name, tolerance), verdicts.get(name)
         # Both halves of a symmetric matrix may be given, and the worse counts.
         if name in given and repr(given[name]) != repr(value) and not QUANTITIES[name.stat].symmetric:
             raise InputError(f"{place}: {quoted(text)} is given twice, with different values. Keep one.")

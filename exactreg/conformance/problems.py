@@ -11,17 +11,20 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from exactreg.errors import InputError, quoted
+from exactreg.errors import InputError, quoted, suggestion
 from exactreg.model.fitted import Model, fit
 from exactreg.model.sheet import QUANTITIES
 from exactreg.names import INTERCEPT, Name, parse_name
 
 WEIGHTS = "w"
+ALIASES = {"rank": "k"}
 
 _OF_ANY_FIT = "n k df_regression df_residual ss_total ss_regression ss_residual sigma r2 r2_adjusted f p_f"
 _OF_LIKELIHOOD = "log_likelihood aic aic_r aic_stata bic bic_r bic_stata"
 _OF_COEFFICIENT = "coef se t p ci_low ci_high"
 _OF_ROW = "fitted residual leverage"
+_MOST_ROWS_IN_FULL = 25
+"""A longer problem has answers for just the fitted values of its rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +101,8 @@ class Problem:
             names += [Name(stat, (x,)) for stat in _OF_COEFFICIENT.split() for x in self.coefficients]
             names += [Name("cov", pair) for pair in combinations_with_replacement(self.coefficients, 2)]
         used = [i + 1 for i in range(len(self.y)) if self.weights is None or self.weights[i]]
-        return names + [Name(stat, (str(row),)) for stat in _OF_ROW.split() for row in used]
+        of_row = _OF_ROW.split()[: None if len(used) <= _MOST_ROWS_IN_FULL else 1]
+        return names + [Name(stat, (str(row),)) for stat in of_row for row in used]
 
     def spread(self, results: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
         """Results by name. A bare `coef` or `fitted` holds an array, in the order of `design`."""
@@ -116,8 +120,8 @@ class Problem:
                 yield str(name._replace(args=args)) if axes else text, float(cell)
 
     def _axes(self, stat: str) -> list[list[str]]:
-        if (quantity := QUANTITIES.get(stat)) is None:
-            return []
+        if (quantity := QUANTITIES.get(ALIASES.get(stat, stat))) is None:
+            raise InputError(f"there is no quantity {quoted(stat)}.{suggestion(stat, QUANTITIES)}")
         kinds = list(quantity.parameters.values())[: len(quantity.parameters) - len(quantity.defaults)]
         rows = [str(i + 1) for i in range(len(self.y))]
         along = {"Row": rows, "Coefficient": self.coefficients, "Effect": self.coefficients}

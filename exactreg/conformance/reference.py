@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from flint import fmpq
+
 from exactreg.conformance.catalogue import catalogue
 from exactreg.conformance.problems import WEIGHTS, Problem
 from exactreg.conformance.tolerance import Tolerance
@@ -21,6 +23,7 @@ from exactreg.phrases import say
 from exactreg.report.document import Document, Inline, Table
 from exactreg.report.output import write_file
 from exactreg.report.result import SCHEMA, Result, Style
+from exactreg.values.expression import Number
 from exactreg.values.value import Value
 
 SCHEMA_FILE = Path(__file__).with_name("answers.schema.json")
@@ -43,6 +46,8 @@ _INDEX = [
 def _answer(value: Value) -> dict[str, str]:
     if value.undefined:
         return {"undefined": value.undefined}
+    if isinstance(rational := value.expr.exact(), fmpq):
+        value = Value(Number(rational))  # Quicker to round than the tree that gave it.
     answer = {"decimal": value.text(_DIGITS), "double": repr(float(value))}
     exact = value.exact
     return answer | ({"exact": exact} if exact and len(exact) <= _LONGEST_FRACTION else {})
@@ -57,7 +62,7 @@ def answers(problem: Problem) -> dict[str, Any]:
         value = value_of(doubles.get, name)
         values[str(name)] = answer = _answer(value)
         if not value.undefined and (allowed := tolerance.of(value.expr)) < math.inf:
-            answer["tolerance"] = f"{allowed:.2e}"
+            answer["tolerance"] = f"{allowed:.3g}"
         text_values[str(name)] = _answer(value_of(text.get, name))
     return {
         "schema": SCHEMA,

@@ -16,6 +16,8 @@ from exactreg.report.document import Block, Document, Heading, Inline, Notes, Pa
 from exactreg.report.result import Result, Style
 from exactreg.report.text import printable
 
+_ROOT_CAUSES = {"k": 0, "n": 1, "df_residual": 2, "coef": 3, "ss_residual": 4, "se": 5}
+
 
 def stats_of(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(parse_name(name).stat for name in names))
@@ -45,12 +47,14 @@ class ProblemGrade:
 
     @property
     def weakest(self) -> str:
-        """The first failure, since later ones tend to follow from it; else the quantity of fewest digits."""
-        return next(iter(self.failures), None) or min(self.scores, key=lambda name: self.scores[name].digits)
+        """A failure from which the others may follow; else the quantity of fewest digits."""
+        if self.failures:
+            return min(self.failures, key=lambda name: _ROOT_CAUSES.get(parse_name(name).stat, 9))
+        return min(self.scores, key=lambda name: self.scores[name].digits)
 
     def explanation(self, most: int = 10) -> str:
         lines = [
-            f"{name} is {score.given!r}, and should be {score.true:.17g}: "
+            f"{name} is {score.given!r}, and should be {float(score.true)!r}: "
             f"{score.digits:g} digits where {score.needed:g} are within reach"
             for name, score in self.failures.items()
         ]
@@ -63,11 +67,18 @@ class ProblemGrade:
 @dataclass(frozen=True, eq=False, repr=False)
 class Scorecard(Result):
     label: str
-    problems: Sequence[ProblemGrade]
-    skipped: Sequence[str]
-    """The problems for which nothing that can be graded was supplied."""
+    whole_suite: Sequence[ProblemGrade]
     known: Mapping[str, frozenset[str]]
     """The baseline: for each problem, the statistics that may fail."""
+
+    @cached_property
+    def problems(self) -> list[ProblemGrade]:
+        """Those for which something that can be graded was supplied."""
+        return [each for each in self.whole_suite if each.scores]
+
+    @property
+    def skipped(self) -> list[str]:
+        return [each.problem for each in self.whole_suite if not each.scores]
 
     def __getitem__(self, problem: str) -> ProblemGrade:
         return {each.problem: each for each in self.problems}[problem]
@@ -115,18 +126,17 @@ class Scorecard(Result):
     def notes(self) -> list[Phrase]:
         scores = [score for each in self.problems for score in each.scores.values()]
         notes = list(dict.fromkeys(score.convention for score in scores if score.convention))
-        if missing := stats_of({name: None for each in self.problems for name in each.missing}):
-            notes.append(
-                say(
-                    "Not supplied, and so skipped, on some or all problems: {names}.",
-                    names=", ".join(missing),
-                )
-            )
+        missing = stats_of({name: None for each in self.problems for name in each.missing})
+        graded = stats_of({name: None for each in self.problems for name in each.scores})
+        if never := [stat for stat in missing if stat not in graded]:
+            notes.append(say("Not supplied, and so skipped: {names}.", names=", ".join(never)))
+        if partly := [stat for stat in missing if stat in graded]:
+            notes.append(say("Supplied in part, and skipped elsewhere: {names}.", names=", ".join(partly)))
         if self.skipped:
             notes.append(
                 say("Problems skipped, with nothing to grade: {names}.", names=listed(self.skipped, 8))
             )
-        counts = Counter(reason for each in self.problems for reason in each.ungraded.values())
+        counts = Counter(reason for each in self.whole_suite for reason in each.ungraded.values())
         reasons: dict[Ungraded, Phrase] = {
             "undefined": say("they have no true value"),
             "unreachable": say("rounding alone could make them anything"),
@@ -210,7 +220,7 @@ def _failure(each: ProblemGrade) -> Phrase:
         problem=each.problem,
         name=each.weakest,
         given=repr(score.given),
-        true=f"{score.true:.17g}",
+        true=repr(float(score.true)),
         digits=score.digits,
         needed=score.needed,
         stats=", ".join(stats_of(each.failures)),

@@ -33,6 +33,8 @@ _ARITHMETIC = 8 * UNIT_ROUNDOFF
 """For the few operations of a quantity's own formula."""
 _SPECIAL_FUNCTION = 1e-12
 """For a tail or a quantile of t or F, beyond what its argument's error causes."""
+_PRINTING = 5e-15
+"""For a result that was written with 15 digits, as R writes them."""
 _CENTRE_BITS = 70
 
 
@@ -67,7 +69,8 @@ class Tolerance:
                 return math.inf
             if interval.is_exact():
                 return 0.0
-            return max(float((interval - self.centre(quantity)).abs_upper()), sys.float_info.min)
+            error = _around(interval, interval * _PRINTING) - self.centre(quantity)
+            return max(float(error.abs_upper()), sys.float_info.min)
 
     @property
     def condition(self) -> float:
@@ -104,6 +107,9 @@ class Tolerance:
             return arb.nan()
         if bound := _BOUNDS.get(stat) or (model.sheet.robust and _ROBUST_BOUNDS.get(stat)):
             interval = _around(self.centre(quantity), bound(model, self.centre(quantity), *args))
+        elif stat in _LOOSER_ROUTE:
+            by_route = self.interval(self.sheet.formula(quantity.name, _LOOSER_ROUTE[stat]))
+            interval = self.centre(quantity) + (by_route - by_route.mid())
         else:
             interval = self.interval(quantity.definition)
         if stat in _BY_REFIT:
@@ -242,6 +248,8 @@ _BOUNDS: dict[str, Bound] = {
     "durbin_watson": _durbin_watson,
     "ss_test": lambda m, value, _: _of_square(value, 2 * (m.drift + m.tilt * value.sqrt())),
 }
+_LOOSER_ROUTE = {"r2_adjusted": "adjusted_from_r2"}
+"""Where sound libraries use a formula that loses more than ours."""
 _ROBUST_BOUNDS: dict[str, Bound] = {"cov": _robust_cov} | dict.fromkeys(
     ("f", "f_partial", "f_change", "f_test"), _wald
 )

@@ -9,43 +9,76 @@ from typing import Any
 import numpy as np
 
 from exactreg.errors import InputError, Undefined, quoted
-from exactreg.floating.data import number
 from exactreg.floating.influence import covariance_root
 from exactreg.floating.model import FloatModel, divisor, once, residual_length
 from exactreg.floating.solve import Array, back_substitute, length, triangle
 from exactreg.phrases import say
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?(?:/[0-9]+)?"
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _DEPENDENT = 1e-12
 """Hypotheses are typed with few digits, so one that follows from others does so to rounding."""
 
 
-def _sides(m: FloatModel, text: str) -> list[list[Array]]:
-    """For each equation, each side's multiples of the coefficients, and its constant last."""
-    labels = "|".join(map(re.escape, sorted(m.columns(m.terms), key=len, reverse=True))) or "(?!)"
-    label = rf"(?:`({labels})`|({labels}))"
-    summand = re.compile(rf"\s*([=;]?)\s*([+-]?)\s*(?:({_NUMBER})\s*\*?\s*)??{label}?\s*(?=[-+=;]|$)")
-    equations, position = [[np.zeros(len(m.fit.kept) + 1)]], 0
-    while position < len(text):
-        match = summand.match(text, position)
-        if not match or not any(match.groups()[2:]):
-            raise InputError(f"{quoted(text)} is not a hypothesis like 'x1 - 2 x2 = 0; x3 = 1'.")
-        separator, sign, size, *column = match.groups()
-        if separator == ";":
-            equations.append([])
-        if separator:
-            equations[-1].append(np.zeros(len(m.fit.kept) + 1))
-        place = m.place(column[0] or column[1]) if any(column) else -1
-        equations[-1][-1][place] += number(sign + (size or "1"))
-        position = match.end()
-    return equations
+class _Reader:
+    """Reads each side of an equation as its multiples of the coefficients, with its constant last."""
+
+    def __init__(self, m: FloatModel, text: str) -> None:
+        labels = sorted((x for x in m.columns(m.terms) if not x[0].isdigit()), key=len, reverse=True)
+        token = "|".join(["`[^`]*`", *(rf"{re.escape(x)}(?![\w.])" for x in labels), _NUMBER, r"==|\w+|\S"])
+        self.m, self.text, self.ahead = m, text, ["", *re.findall(token, text)[::-1]]
+
+    def take(self, *choices: str) -> str | None:
+        return self.ahead.pop() if self.ahead[-1] in choices else None
+
+    def require(self, condition: object) -> None:
+        if not condition:
+            raise InputError(f"{quoted(self.text)} is not a hypothesis like 'x1 - 2*x2 = 0; x3 = 1'.")
+
+    def equations(self) -> list[list[Array]]:
+        equations = [[self.sum()]]
+        while sign := self.take(";", "=", "=="):
+            equations += [[]] * (sign == ";")
+            equations[-1].append(self.sum())
+        self.require(self.ahead == [""])
+        return equations
+
+    def sum(self) -> Array:
+        total = self.product()
+        while self.ahead[-1] in ("+", "-"):
+            total = total + self.product()
+        return total
+
+    def product(self) -> Array:
+        left = self.factor()
+        while sign := self.take("*", "/"):
+            right = self.factor()
+            if sign == "*" and right[:-1].any():
+                left, right = right, left
+            self.require(not right[:-1].any())
+            left = left * right[-1] if sign == "*" else left / right[-1]
+        return left
+
+    def factor(self) -> Array:
+        if sign := self.take("+", "-"):
+            return self.factor() * (-1 if sign == "-" else 1)
+        if self.take("("):
+            inner = self.sum()
+            self.require(self.take(")"))
+            return inner
+        self.require(self.ahead[-1])
+        token, form = self.ahead.pop(), np.zeros(len(self.m.fit.kept) + 1)
+        if re.fullmatch(_NUMBER, token):
+            form[-1] = float(token)
+        else:
+            form[self.m.place(token.strip("`"))] = 1
+        return form
 
 
 @once
 def constraints(m: FloatModel, text: str) -> tuple[Array, Array]:
     """L and r of L b = r, without the equations that follow from earlier ones."""
     rows: list[Array] = []
-    for sides in _sides(m, text):
+    for sides in _Reader(m, text).equations():
         for left, right in pairwise(sides if len(sides) > 1 else [*sides, 0 * sides[0]]):
             stacked = np.array([*rows, left - right])
             if _is_independent(stacked[:, :-1]):

@@ -1,0 +1,50 @@
+"""The reference suite and the grader. Run as a module, it prints the scorecard of docs/library-authors.md."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import exactreg
+from benchmarks.harness import EXACTREG, process, race
+
+PAGE = Path(__file__).parent.parent / "docs" / "library-authors.md"
+
+
+def run(folder):
+    for work, command in [
+        ("Command, `suite`", ["suite", folder / "suite"]),
+        ("Command, `grade --engine float`", ["grade", "--engine", "float"]),
+    ]:
+        # No other tool does this work. The yardstick is the same grading of a library's results.
+        yardstick = [EXACTREG, "grade", "--engine", "statsmodels", "--write-baseline", folder / "known.txt"]
+        yield race(work, process(EXACTREG, *command), "grading statsmodels", process(*yardstick))
+
+
+def solved_by_r(folder):
+    """Run the page's script on the suite in `folder`/suite. Gives the file of results."""
+    script = re.search(r"```r file=round_trip.R\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)[1]
+    (folder / "round_trip.R").write_text(script, encoding="utf-8")
+    subprocess.run(["Rscript", "round_trip.R"], cwd=folder, check=True, timeout=60)
+    return folder / "r.csv"
+
+
+def scorecard(folder):
+    cards = [exactreg.grade(engine=engine) for engine in ("float", "numpy", "statsmodels", "sklearn")]
+    labels = [card.label for card in cards]
+    problems = exactreg.suite(folder / "suite").problems
+    if shutil.which("Rscript"):
+        cards.append(exactreg.grade(solved_by_r(folder)))
+        labels.append("R " + process("Rscript", "-e", "cat(format(getRversion()))")())
+    rows = [["Problem", *labels], ["---", *["--:"] * len(cards)]]
+    rows.append([f"Passed, of {len(problems)}", *(sum(p.passed for p in card.problems) for card in cards)])
+    for problem in problems:
+        grades = [card[problem] for card in cards]
+        rows.append([problem, *(("{:.1f}" if g.passed else "**{:.1f}**").format(g.digits) for g in grades)])
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        print(scorecard(Path(scratch)))

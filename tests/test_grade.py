@@ -1,0 +1,263 @@
+import json
+import math
+import pickle
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import scipy.linalg
+from click.testing import CliRunner
+
+import exactreg
+from exactreg.cli import cli
+
+
+def weighted(problem):
+    root = np.sqrt(np.ones(len(problem.y)) if problem.weights is None else problem.weights)
+    return (problem.design * root[:, None])[root > 0], (problem.y * root)[root > 0]
+
+
+def householder(matrix):
+    return np.linalg.qr(matrix, mode="r")
+
+
+def gram_schmidt(matrix):
+    upper = np.zeros((matrix.shape[1],) * 2)
+    for j in range(matrix.shape[1] - 1):
+        unit = matrix[:, j] / np.linalg.norm(matrix[:, j])
+        upper[j, j:] = unit @ matrix[:, j:]
+        matrix = matrix - np.outer(unit, upper[j])
+    return upper
+
+
+def givens(matrix):
+    upper = np.zeros((matrix.shape[1],) * 2)
+    for row in matrix.copy():
+        for j in range(len(row)):
+            if size := np.hypot(upper[j, j], row[j]):
+                c, s = upper[j, j] / size, row[j] / size
+                upper[j, j:], row[j:] = c * upper[j, j:] + s * row[j:], c * row[j:] - s * upper[j, j:]
+    return upper
+
+
+def solver(factor=householder, dtype=np.float64, df_error=0, se_error=0):
+    def solve(problem):
+        if problem.is_singular:
+            return {}
+        X, y = (array.astype(dtype) for array in weighted(problem))
+        n, k = X.shape
+        upper = factor(np.column_stack([X, y]))
+        try:
+            solved = scipy.linalg.solve_triangular(upper[:k, :k], np.column_stack([upper[:k, k], np.eye(k)]))
+        except (ValueError, np.linalg.LinAlgError):
+            return {"coef": np.full(k, np.nan)}
+        sigma = np.linalg.norm(y - X @ solved[:, 0]) / np.sqrt(n - k + df_error)
+        return {"coef": solved[:, 0], "se": sigma * np.linalg.norm(solved[:, 1:], axis=1) * (1 + se_error)}
+
+    return solve
+
+
+def failed(engine):
+    return {each.problem for each in exactreg.grade(engine=engine).problems if not each.passed}
+
+
+def run(tmp_path, rows, *options):
+    path = tmp_path / "results.csv"
+    path.write_text("problem,quantity,value\n" + rows, encoding="utf-8")
+    return CliRunner().invoke(cli, ["grade", str(path), *map(str, options)])
+
+
+def test_the_float_engine_passes_every_problem():
+    result = CliRunner().invoke(cli, ["grade", "--engine", "float", "--format", "json"])
+    report = json.loads(result.stdout)
+    assert result.exit_code == 0 and report["schema"] == 1 and not report["skipped"]
+    assert all(each["passed"] and not each["not_supplied"] for each in report["problems"])
+    assert all(p["digits"] == min(v["digits"] for v in p["values"].values()) for p in report["problems"])
+    digits = [each["digits"] for each in report["problems"] if not each["problem"].startswith("collinear-")]
+    assert sum(count >= 9 for count in digits) >= 0.75 * len(digits)
+
+
+@pytest.mark.parametrize("factor", [householder, gram_schmidt, givens])
+def test_an_honest_qr_passes_with_room_to_spare(factor):
+    scores = [s for each in exactreg.grade(engine=solver(factor)).problems for s in each.scores.values()]
+    assert len(scores) > 300 and max(float(score.error) / score.tolerance for score in scores) < 0.3
+
+
+def test_an_svd_passes_once_the_columns_are_scaled():
+    def scaled(problem):
+        X, y = weighted(problem)
+        lengths = np.linalg.norm(X, axis=0)
+        return {} if problem.is_singular else {"coef": np.linalg.lstsq(X / lengths, y)[0] / lengths}
+
+    assert not failed(scaled)
+
+
+def test_normal_equations_fail():
+    def normal_equations(problem):
+        X, y = weighted(problem)
+        return {"coef": scipy.linalg.lu_solve(scipy.linalg.lu_factor(X.T @ X), X.T @ y)}
+
+    failures = failed(normal_equations)
+    assert failures >= {"nist-filip", "nist-longley", "offset-1e6", "condition-1e6", "condition-1e8"}
+    assert not failures & {"condition-1e1", "no-intercept"}
+
+
+@pytest.mark.parametrize("fault", [{"df_error": 1}, {"dtype": np.float32}, {"se_error": 1e-5}], ids=str)
+def test_planted_faults_fail(fault):
+    failures = failed(solver(**fault))
+    assert len(failures) >= 45 and failures >= {"textbook-wheat", "nist-longley", "weights-plain"}
+
+
+@pytest.mark.parametrize(
+    ("engine", "known"),
+    [
+        ("numpy", {"nist-filip", "scales-1e20"}),
+        ("statsmodels", {"nist-filip", "offset-timestamps"}),
+        ("sklearn", {"nist-filip", "scales-1e20"}),
+    ],
+)
+def test_the_built_in_libraries(engine, known):
+    pytest.importorskip(engine)
+    failures = failed(engine)
+    assert failures >= known and not failures & {"textbook-wheat", "weights-plain", "no-intercept"}
+
+
+# NoInt2 is x = 4, 5, 6 and y = 3, 4, 4, so b = 8/11 and Q = 3/11.
+MISFIT = 3 * math.log(1 / 11)
+GOOD = f"nist-noint2,coef[x1],{8 / 11}\n"
+BAD = "nist-norris,coef[x1],1.002\n"
+
+
+@pytest.mark.parametrize(
+    ("problem", "name", "value", "passed", "digits"),
+    [
+        ("nist-noint2", "coef[x1]", 8 / 11 * (1 + 0.99e-6), False, 6),
+        ("nist-noint2", "coef[x1]", 0.72727272727273, True, 14.4),
+        ("nist-noint2", "coef[x1]", math.nan, False, 0),
+        ("nist-noint2", "coef[x1]", -math.inf, False, 0),
+        ("nist-noint2", "rank", 1, True, 16),
+        ("nist-noint2", "df_residual", 1, False, 0.3),
+        ("nist-noint2", "sd[x1]", 1, True, 16),
+        ("orthogonal", "coef[x3]", 0.99e-15, True, 15),
+        ("orthogonal", "coef[x3]", 0.99e-9, False, 9),
+        ("tiny-p", "p[x1]", 0, False, 0),
+        ("tiny-p-underflow", "p[x1]", 0, True, 16),
+    ],
+)
+def test_digits(problem, name, value, passed, digits):
+    grade = exactreg.grade({problem: {name: value}})[problem]
+    assert (grade.passed, grade.digits) == (passed, digits)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "note"),
+    [
+        ("aic", MISFIT + 3 * math.log(2 * math.pi * math.e) + 4, "Your aic is R's"),
+        ("aic", MISFIT + 3 * math.log(2 * math.pi * math.e) + 2, "Stata and statsmodels"),
+        ("bic_r", MISFIT + math.log(3), "SPSS and SAS"),
+        ("r2", 1 - (3 / 11) / (2 / 3), "centred"),
+        ("studentized[1]", (1 / 11) / math.sqrt(3 / 22 * (1 - 16 / 77)), "standardized"),
+    ],
+)
+def test_a_convention_is_named(name, value, note):
+    scorecard = exactreg.grade({"nist-noint2": {name: value}})
+    assert scorecard.passed and note in scorecard.summary()
+    assert not exactreg.grade({"nist-noint2": {name: value + 1e-6}}).passed
+
+
+def test_what_is_not_graded_is_said(tmp_path):
+    rows = GOOD + "perfect-fit,t[x1],Inf\ncollinear-sum,coef[x1],7\nnist-wampler2,t[x1],NA\n"
+    result = run(tmp_path, rows)
+    assert result.exit_code == 0 and "1 of 1" in result.stdout
+    for said in ("Not supplied", "Problems skipped", "no true value", "singular", "rounding alone"):
+        assert said in result.stdout
+
+
+def test_both_halves_of_a_matrix_count(tmp_path):
+    true = float(exactreg.fit("wheat")["cov[x1,x2]"])
+    halves = [f'textbook-wheat,"cov[x1,x2]",{true}\n', f"textbook-wheat,cov[x2,x1],{-true}\n"]
+    assert run(tmp_path, halves[0]).exit_code == 0
+    assert run(tmp_path, "".join(halves)).exit_code == run(tmp_path, "".join(halves[::-1])).exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("", "supplies nothing"),
+        ("collinear-sum,coef[x1],1\n", "supplies nothing"),
+        ("nist-filipp,r2,1\n", "line 2: there is no problem 'nist-filipp'. Did you mean 'nist-filip'?"),
+        (GOOD + "nist-noint2,coeff[x1],1\n", "line 3: 'coeff[x1]': there is no quantity"),
+        ("nist-noint2,coef[x2],1\n", "line 2: 'coef[x2]'"),
+        ("nist-noint2,fitted[4],1\n", "line 2: there is no row 4"),
+        ("nist-noint2,r2,0,99\n", "line 2 has 4 cells"),
+        ("nist-noint2,r2\n", "line 2 has 2 cells"),
+        ("nist-noint2,r2,O.99\n", "line 2: 'O.99' is not a number"),
+        (GOOD + "nist-noint2,coef[x1],1\n", "line 3: 'coef[x1]' is given twice"),
+        pytest.param("nist-noint2,r2," + "9" * 200_000, "line 2 is not CSV", id="huge cell"),
+    ],
+)
+def test_bad_results_are_refused(tmp_path, rows, message):
+    result = run(tmp_path, rows)
+    assert result.exit_code == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "stdin", "message"),
+    [
+        ([], "", "one of the two"),
+        (["-", "--engine", "float"], "", "one of the two"),
+        (["absent.csv"], "", "cannot be read"),
+        (["-"], "a;b;c\n", "must be problem,quantity,value"),
+        (["-"], b"\xff\xfep\x00", "not UTF-8"),
+    ],
+)
+def test_bad_requests_are_refused(args, stdin, message):
+    result = CliRunner().invoke(cli, ["grade", *args], input=stdin)
+    assert result.exit_code == 2 and message in result.stderr
+
+
+def test_a_baseline_accepts_just_what_it_lists(tmp_path):
+    known = tmp_path / "known.txt"
+    assert run(tmp_path, GOOD + BAD).exit_code == 1
+    assert run(tmp_path, GOOD + BAD, "--write-baseline", known).exit_code == 0
+    assert known.read_text().splitlines()[1:] == ["nist-norris coef"]
+    assert run(tmp_path, GOOD + BAD, "--baseline", known).exit_code == 0
+    assert run(tmp_path, BAD + "nist-norris,r2,0.5\n", "--baseline", known).exit_code == 1
+    assert (
+        "can leave the baseline: nist-norris"
+        in run(tmp_path, "nist-norris,n,36\n", "--baseline", known).stdout
+    )
+    known.write_text("nist-norris  # anything\n")
+    assert run(tmp_path, BAD + "nist-norris,r2,0.5\n", "--baseline", known).exit_code == 0
+    known.write_text("nist-norris coeff\n")
+    assert "line 1: there is no quantity" in run(tmp_path, BAD, "--baseline", known).stderr
+
+
+def test_junit(tmp_path):
+    (tmp_path / "known.txt").write_text("orthogonal\n")
+    options = "--junit", tmp_path / "junit.xml", "--baseline", tmp_path / "known.txt"
+    assert run(tmp_path, GOOD + BAD + "orthogonal,r2,0\n", *options).exit_code == 1
+    suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
+    outcomes = {case.get("name"): [child.tag for child in case] for case in suite}
+    assert [outcomes[p] for p in ("nist-noint2", "nist-norris", "orthogonal")] == [
+        [],
+        ["failure"],
+        ["skipped"],
+    ]
+    assert [int(suite.get(count)) for count in ("tests", "failures", "skipped")] == [
+        len(suite),
+        1,
+        len(suite) - 2,
+    ]
+
+
+@pytest.mark.parametrize("option", ["-o", "--junit", "--write-baseline"])
+def test_the_results_are_never_overwritten(tmp_path, option):
+    assert run(tmp_path, GOOD, option, tmp_path / "results.csv").exit_code == 2
+    assert (tmp_path / "results.csv").read_text().endswith(GOOD)
+
+
+@pytest.mark.parametrize("format", ["text", "json", "csv", "markdown", "latex", "html"])
+def test_a_scorecard_pickles_and_shows_in_every_format(format):
+    scorecard = exactreg.grade({"nist-norris": {"coef": [0, math.nan]}})
+    assert "nist-norris" in pickle.loads(pickle.dumps(scorecard)).render(format, lang="zh")

@@ -26,6 +26,8 @@ from exactreg.values.rounding import to_places
 
 _SEVERAL = 3
 _PROBES = 6
+_MOST_BY_HAND = 12
+"""No one solves larger equations from rounded numbers, and trying it would take long."""
 _MOST_PLACES = 12
 _LATITUDE = 30
 """A rounding is tried if it moves a figure by what is missing, within this factor either way."""
@@ -137,6 +139,8 @@ class Accountant:
     def _with_more_assumed(self, account: Account) -> Account | None:
         known = _in_order(account.assumptions)
         families = [family for family in ROUNDED if all(family != each.family for each in known)]
+        if len(self._opening.truth.slopes) > _MOST_BY_HAND:
+            families = [family for family in families if Assumption(family, 0).rank > RANK["coef"]]
         singles = [(each,) for family in families for each in self._plausible(known, family, account)]
         best = self._best(account, singles)
         left = list((best or account).wrong)

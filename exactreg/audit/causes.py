@@ -74,7 +74,9 @@ def arithmetic(claim: Claim, replay: Replay) -> Inline:
     elif isinstance(formula, Operation):
         working = row(laid_out(formula, number, "×"), "=", Numeral(result))
     elif isinstance(formula, Named):
-        working = say("{name} = {result}", name=str(formula.name), result=as_written(formula) or result)
+        working = say(
+            "rounding {name} = {result}", name=str(formula.name), result=as_written(formula) or result
+        )
     else:
         working = say("inverting the matrix: {result}", result=result)
     return finished(working, replay.fit)

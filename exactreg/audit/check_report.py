@@ -34,6 +34,9 @@ _BEYOND_DOUBT = ("correct", "consistent")
 _EXAMPLES = 2
 _MOST_CAUSES = 4
 _MOST_ROWS = 8
+_MOST_WRONG = 25
+_MANY_WRONG = 5
+"""So many wrong figures, and one in so many, are more than slips."""
 _MOST_BARS = 40
 
 
@@ -87,14 +90,17 @@ class Check(Result):
         total = len(self.findings)
         tally = say("1 figure: {counts}", counts=counts[0]) if total == 1 else None
         tally = tally or say("{total} figures: {counts}", total=total, counts=_series(counts))
-        blocks = [*self._decisions(), *self._causes(style), *self._wrong(style)]
+        blocks = [*self._headlines(), *self._causes(style), *self._wrong(style)]
         blocks += self._every(style) if self.every else self._others(style)
         blocks += [*self._distances(), Notes([*self.judgement.notes, *self._notes()])]
         formula = self.judgement.formula
         title = say("{title}: {formula}", title=self.title, formula=formula) if formula else self.title
         return Document(title, blocks, tally)
 
-    def _decisions(self) -> Iterator[Block]:
+    def _headlines(self) -> Iterator[Block]:
+        wrong = [finding for finding in self._having("wrong") if finding.value is not None]
+        if len(wrong) >= max(_MANY_WRONG, len(self.findings) / _MANY_WRONG):
+            yield Paragraph(say("So much is wrong that the data or the formula may not be the author's."))
         if changes := self.judgement.changes:
             yield from (Heading(say("Significance decisions that change")), Notes(changes))
         elif changes is not None and set(self.counts) != {"correct"}:
@@ -113,19 +119,18 @@ class Check(Result):
             if not self.every:
                 farthest = sorted(descendants[_EXAMPLES:], key=lambda example: -_distance(example[0]))
                 examples = [*direct[:_EXAMPLES], *descendants[:_EXAMPLES], *farthest[:1]]
-                rows = [[*_cells(finding, style), working] for finding, working in examples]
+                distinct = {(x.label, x.printed): [*_cells(x, style), working] for x, working in examples}
+                rows = list(distinct.values())
                 yield Table([*_header(), say("reproduced by")], rows, "lrrl")
 
     def _wrong(self, style: Style) -> Iterator[Block]:
-        if wrong := self._having("wrong"):
-            yield from (Heading(say("Wrong")), _table(wrong, style))
+        if not self.every and (wrong := self._having("wrong")):
+            yield from (Heading(say("Wrong")), *_table(wrong, style, _MOST_WRONG))
 
     def _others(self, style: Style) -> Iterator[Block]:
         for verdict, heading in _HEADINGS.items():
             if findings := self._having(verdict):
-                yield from (Heading(heading), _table(findings[:_MOST_ROWS], style))
-                if left := len(findings[_MOST_ROWS:]):
-                    yield Paragraph(say("... and {count} more.", count=left))
+                yield from (Heading(heading), *_table(findings, style, _MOST_ROWS))
         for path in self._having("correct"):
             if path.value is None and path.reason:
                 yield Paragraph(
@@ -141,7 +146,7 @@ class Check(Result):
         for where, findings in groupby(self.findings, lambda finding: finding.where):
             yield Heading(where or say("Figures"))
             rows = [[*_cells(each, style), _WORDS[each.verdict], _reason(each)] for each in findings]
-            yield Table([*_header(), say("verdict"), say("why")], rows, "lrrll")
+            yield _without_blanks(Table([*_header(), say("verdict"), say("why")], rows, "lrrll"))
 
     def _distances(self) -> Iterator[Block]:
         bars = [
@@ -245,13 +250,23 @@ def _reason(finding: Finding) -> Inline:
     return say("{reason} (listed erratum)", reason=finding.reason)
 
 
-def _table(findings: list[Finding], style: Style) -> Table:
-    """Without the columns that say nothing."""
-    header = [*_header(), say("where"), say("why")]
-    rows = [[*_cells(finding, style), finding.where, _reason(finding)] for finding in findings]
-    shown = [j for j in range(len(header)) if any(cells[j] for cells in rows)]
-    return Table(
-        [header[j] for j in shown],
-        [[cells[j] for j in shown] for cells in rows],
-        "".join("lrrll"[j] for j in shown),
-    )
+def _table(findings: list[Finding], style: Style, most: int) -> Iterator[Block]:
+    rows = []
+    for finding in findings[:most]:
+        why = _reason(finding)
+        rows.append(
+            [
+                *_cells(finding, style),
+                say("{where}: {why}", where=finding.where, why=why) if finding.where else why,
+            ]
+        )
+    yield _without_blanks(Table([*_header(), say("why")], rows, "lrrl"))
+    if left := len(findings[most:]):
+        yield Paragraph(say("... and {count} more; --all lists them.", count=left))
+
+
+def _without_blanks(table: Table) -> Table:
+    """Without the columns that say nothing, such as the true values where there is no data."""
+    shown = [j for j in range(len(table.header)) if any(cells[j] for cells in table.rows)]
+    rows = [[cells[j] for j in shown] for cells in table.rows]
+    return Table([table.header[j] for j in shown], rows, "".join(table.align[j] for j in shown))

@@ -29,11 +29,13 @@ from exactreg.model.quantities.data import normal, r, ss
 from exactreg.model.quantities.regression import df_residual
 from exactreg.model.sheet import QUANTITIES, Sheet
 from exactreg.names import Name
+from exactreg.phrases import say
 from exactreg.values.expression import Expr, Named, Number, inputs, rational, sqrt, substitute
-from exactreg.values.rounding import compare, to_places, written
+from exactreg.values.rounding import FIRST_PRECISION, compare, precision, to_places, written
 from exactreg.values.surd import Exact
 
 _LARGEST_COUNT = 10**9
+_PRECISIONS = (FIRST_PRECISION, 4 * FIRST_PRECISION, 16 * FIRST_PRECISION)
 RANK = {stat: position for position, stat in enumerate(QUANTITIES)}
 """A formula is registered after those that it rests on, so this is an order of calculation."""
 
@@ -86,12 +88,23 @@ class Copy(Number):
 Source: TypeAlias = Copy | Assumption
 
 
+def _finite(formula: Expr) -> Expr:
+    """Written numbers can make a variance negative or a divisor zero. The calculation ends there."""
+    for bits in _PRECISIONS:
+        with precision(bits):
+            ball = formula.ball()
+            # A ball around zero may be the root of what more bits will show to be negative.
+            if ball.is_finite() and (ball.is_zero() or not ball.contains(0) or bits == _PRECISIONS[-1]):
+                return formula
+    raise Undefined(say("its formula has no finite value"))
+
+
 class _Worked(Expr):
     """An unprinted step, which remembers the written numbers that went into it."""
 
     def __init__(self, formula: Expr, world: World, name: Name, assumption: Assumption | None = None) -> None:
         self.formula, self.world, self.name, self.assumption = formula, world, name, assumption
-        self.value = formula
+        self.value = _finite(formula)
         if assumption:
             self.value, is_tie = assumption.round(formula)
             world.has_ties |= is_tie
@@ -140,6 +153,17 @@ class World:
     def _written(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
         return self.truth.get(name).definition
 
+    def formula(self, name: Name, work_out: Callable[[], Expr]) -> Expr | None:
+        """None for what comes straight from the rows, which no written number can alter."""
+        if name.stat == "cov" and self.truth.robust:
+            return None
+        formula = work_out()
+        return formula if name.stat == "c" or any(inputs(formula)) else None
+
+    def _worked(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
+        formula = self.formula(name, work_out)
+        return _Worked(formula, self, name) if formula else self.truth.get(name).definition
+
     def _from_correlation(self, name: Name) -> Expr | None:
         """Solving from correlations is solving from the sums of products that they imply."""
         if not self.by_correlations or name.stat != "sp" or len(set(name.args)) < 2:
@@ -164,16 +188,21 @@ class World:
 class _Copying(World):
     """Printed figures are copied, and all else follows from them."""
 
-    def __init__(self, true: World, copy_of: Callable[[Name], Copy | None], by_correlations: bool) -> None:
+    def __init__(
+        self, true: World, copy_of: Callable[[Name], Copy | None], first_affected: int, by_correlations: bool
+    ) -> None:
         super().__init__(true.truth, true.models)
         self.copy_of, self.by_correlations = copy_of, by_correlations
+        self._first_affected = 0 if by_correlations else first_affected
 
     def _written(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
         self.consulted.add(name)
+        if RANK[name.stat] < self._first_affected:
+            return self.truth.get(name).definition
         if self.by_correlations and name.stat == "r":
             return self.copy_of(name) or self.truth.get(name).definition
         copy = None if self.by_correlations else self.copy_of(name)
-        return self._from_correlation(name) or copy or _Worked(work_out(), self, name)
+        return self._from_correlation(name) or copy or self._worked(name, work_out)
 
 
 class _Assuming(World):
@@ -195,7 +224,7 @@ class _Assuming(World):
         is_rounded_already = any(each.covers(name, self._sheet) for each in self.parent.assumptions)
         if is_rounded_already or RANK[name.stat] < self._first_affected:
             return self.parent.sheet(name).get(name).definition
-        return _Worked(work_out(), self, name)
+        return self._worked(name, work_out)
 
 
 class Trial(NamedTuple):
@@ -234,6 +263,8 @@ class Ledger:
         self._models = list(dict.fromkeys(x.name.model for x in claims if x.name.model is not None))
         self._copies: dict[Name, list[Copy]] = {}
         self._has_reprints = self._has_correlations = False
+        self._first_affected = len(RANK)
+        """What comes before every inexact figure is true, and need not be worked out again."""
         self._uncopied = {_NONE: World(self.truth, self._models)}
         self._copying: dict[tuple[int, bool, Assumptions], World] = {}
 
@@ -254,6 +285,8 @@ class Ledger:
             copies.append(Copy(claim, value))
             self._has_reprints |= copies[0].value != copies[-1].value
             self._has_correlations |= name.stat == "r"
+            if RANK[name.stat] < self._first_affected and claim.is_rounded:
+                self._first_affected, self._copying = RANK[name.stat], {}
             self._copying = {key: x for key, x in self._copying.items() if name not in x.consulted}
 
     def _names(self, name: Name) -> Iterator[Name]:
@@ -289,7 +322,7 @@ class Ledger:
             self._copying[key] = (
                 _Assuming(self._deep(claim, assumptions[:-1]), assumptions[-1], copy_of)
                 if assumptions
-                else _Copying(self._base(_NONE), copy_of, by_correlations)
+                else _Copying(self._base(_NONE), copy_of, self._first_affected, by_correlations)
             )
         return self._copying[key]
 
@@ -299,7 +332,8 @@ class Ledger:
             return Named(named.name, copy) if copy else named
 
         for trial in _by_each_route(claim, self._base(assumptions)):
-            yield trial._replace(formula=substitute(trial.formula, copied))
+            with suppress(Undefined):
+                yield trial._replace(formula=_finite(substitute(trial.formula, copied)))
 
     def has_ties(self, assumptions: Assumptions, which: Assumption) -> bool:
         """Whether the trials so far have met a number that the rule for ties decides."""
@@ -330,9 +364,11 @@ class Ledger:
 
 
 def _by_each_route(claim: Claim, world: World) -> Iterator[Trial]:
-    for route in (None, *QUANTITIES[claim.name.stat].routes):
+    name = claim.name
+    for route in (None, *QUANTITIES[name.stat].routes):
         with suppress(Undefined):
-            yield Trial(claim.name, world.sheet(claim.name).formula(claim.name, route), world)
+            if formula := world.formula(name, partial(world.sheet(name).formula, name, route)):
+                yield Trial(name, _finite(formula), world)
 
 
 def reproduce(claim: Claim, trials: Iterable[Trial]) -> Replay | None:

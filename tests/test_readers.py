@@ -53,6 +53,7 @@ SPELLINGS = {
     "no last newline": str.strip,
     "capitals": str.upper,
     "title": lambda t: "Table 11.1: yield, y, of wheat\n\n" + t,
+    "title with the names": lambda t: "y against x1 x2 x3 x4\n" + t.replace(",", " "),
     "padded title": lambda t: "Table 11.1,,,\n,,,\n" + t,
     "empty rows": lambda t: each_line(
         t, lambda n, line: line + ("\n\n  \n" + "," * line.count(",")) * (n % 4 == 1)
@@ -192,6 +193,7 @@ def test_missing_cells_drop_rows_among_the_variables_used(cell, tmp_path):
         ("x,y\n1,a\n2,b\n", "column 'y' holds text"),
         ("x,y\n,1\nNA,2\n", "column 'x' is empty"),
         ("plot,x,y\nA,1,2\nB,2,5\nTotal,3,7\n", "line 4: the row 'Total'"),
+        ('x,y,note\n1,2,a\n4,4,"b\n6,7,c\n8,1,d\n', "line 3: a quote opens"),
         ("x,y\n", "no rows"),
         ("", "no text"),
         ("x,y\n1e999999999999,2\n", "line 2.*limit of 1,000"),
@@ -233,6 +235,7 @@ def test_factors(tmp_path):
         ({"x": [1, 2], "y": [1, 2], "w": [1, -1]}, {"weights": "w"}, "row 2.*negative"),
         ({"x": [1, 2], "y": [1, 2], "w": [1, 1.5]}, {"frequencies": "w"}, "row 2.*whole"),
         (pa.table({"x": pa.array([1, 2], pa.date32()), "y": [1, 2]}), {}, "date32"),
+        ({"x": [1, 2], "y": [1, 2], "w": [1, 10**30]}, {"frequencies": "w"}, "past the limit"),
         (np.ones((3, 2)), {}, "fit_xy"),
     ],
 )

@@ -28,7 +28,7 @@ from exactreg.errors import InputError, quoted
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES = 1 << 20
 _GZIP = b"\x1f\x8b"
 
 
@@ -210,6 +210,8 @@ class Delimited(Table):
                 table = self._parse(data, used, numeric)
             except pa.ArrowInvalid as error:
                 raise self._uneven_row(number, block, error) from None
+        if b'"' in data and data.count(b"\n") > table.num_rows:
+            self._refuse_open_quotes(number, block)
         columns = {}
         for name, position in positions.items():
             cells = table.column(str(position)).combine_chunks()
@@ -220,11 +222,23 @@ class Delimited(Table):
         return Chunk(columns, table.num_rows, partial(self._place, number), marks)
 
     def _refuse_totals(self, number: int, block: str) -> None:
-        foot = "\n".join(block[-_HEAD_BYTES:].rstrip().rsplit("\n", FOOT_ROWS)[1:])
+        foot = "\n".join(block[-100_000:].rstrip().rsplit("\n", FOOT_ROWS)[1:])
         for label in filter(None, (total_label(row.cells) for row in _rows(foot, self.separator))):
             rows = [row for row in self._numbered_rows(number, block) if total_label(row.cells) == label]
             if len(rows) == 1:  # More, and it is the level of a factor.
                 raise total_refusal(f"{self.label}, line {rows[0].first_line}", label)
+
+    def _refuse_open_quotes(self, number: int, block: str) -> None:
+        """A cell may hold line breaks, but one that holds whole rows comes from a stray quote."""
+        lines = block.split("\n")
+        for position, row in enumerate(_rows(block, self.separator)):
+            for line in lines[row.first_line : row.last_line]:
+                cells = line.split(None if self.separator == " " else self.separator)
+                if len(cells) == len(self.names) and any(map(grammar.is_number, cells)):
+                    raise InputError(
+                        f"{self._place(number, position)}: a quote opens here and takes in the rows below. "
+                        "Close or remove it."
+                    )
 
     def _parse(self, data: bytes, used: list[int], numeric: set[int]) -> Any:
         """Cells as text, or as doubles where the text is so short that doubles give it back."""

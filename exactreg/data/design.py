@@ -58,6 +58,13 @@ class Design:
             if traits and traits.levels is not None:
                 numeric = all(map(PLAIN_NUMBER.fullmatch, traits.levels))
                 self.levels[variable] = sorted(traits.levels, key=Decimal if numeric else str)
+                if variable.base is not None:
+                    if variable.base not in traits.levels:
+                        raise InputError(
+                            f"formula: {variable.label} has no level {quoted(variable.base)} to be its base. "
+                            f"Its levels are: {listed(self.levels[variable])}."
+                        )
+                    self.levels[variable].sort(key=variable.base.__ne__)
         self.columns: list[tuple[Part, ...]] = []
         terms = {}
         for term, choices in zip(formula.terms, self._codings(), strict=True):

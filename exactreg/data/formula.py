@@ -47,6 +47,8 @@ class Variable(NamedTuple):
     label: str
     node: Node
     as_factor: bool = False
+    base: str | None = None
+    """A factor's base level, where it is not the first."""
 
     @property
     def column(self) -> str | None:
@@ -55,6 +57,8 @@ class Variable(NamedTuple):
     @property
     def source(self) -> str:
         """As a formula writes it."""
+        if self.base is not None:
+            return f"C({self.node.text}, base={column_variable(self.base).source})"
         return f"C({self.node.text})" if self.as_factor else self.node.text if self.column else self.label
 
 
@@ -261,8 +265,13 @@ class _Parser:
             inner = self.atom()
             if inner.kind != "column":
                 raise self.fault("C(...) takes the name of one column.")
+            base = None
+            if self.accept(","):
+                if not (self.accept("base") and self.accept("=")) or self.tokens[self.position][0] in ("sign", "end"):
+                    raise self.fault("write another base level like C(g, base=b), in `backticks` if it has signs.")
+                base = self.accept(self.peek()).strip("`")
             self.expect(")")
-            return Variable(inner.text.strip("`"), inner, as_factor=True)
+            return Variable(inner.text.strip("`"), inner, as_factor=True, base=base)
         node = self.atom()
         if node.kind == "column":
             return column_variable(node.text.strip("`"))

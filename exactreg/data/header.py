@@ -28,7 +28,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> int:
 
     No row is blank.
     """
-    if len(rows) == 1 or (len(expected) > 1 and names_found(rows[0], expected) == len(expected)):
+    if len(rows) == 1 or names_found(rows[0], expected) == len(expected) > max(1, names_found(rows[1], expected)):
         return 0
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = Counter(filled).most_common(1)[0][0]
@@ -54,5 +54,5 @@ def total_label(row: Sequence[object]) -> str | None:
 
 def total_refusal(place: str, label: str) -> InputError:
     return InputError(
-        f"{place}: the row {quoted(label)} looks like a total of the others. Remove it, or rename it if it is data."
+        f"{place}: the row {quoted(label)} looks like a total. Remove it, or rename it if it is data."
     )

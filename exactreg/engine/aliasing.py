@@ -47,7 +47,9 @@ class Aliasing:
         """Column j's relation to the swept columns, if it is aliased with them."""
         if is_zero(Entry(tableau, j, j)):
             return self._relation(tableau, j)
-        return self._noisy_relation(tableau, j) if j in self.noise else None
+        if j not in self.noise or self._is_clearly_independent(tableau.sweep(j)):
+            return None
+        return self._noisy_relation(tableau, j)
 
     def _exactly_dependent(self, columns: Sequence[int]) -> set[int]:
         block = self.moments.integers(columns, columns)
@@ -86,10 +88,11 @@ class Aliasing:
         def against_residual(length: Expr) -> float:
             return abs(float(to_digits(length / sqrt(Entry(tableau, j, j)), 3)))
 
-        parts = {
-            i: against_residual(Entry(tableau, i, j) * sqrt(Entry(self.moments, i, i))) for i in tableau.swept
-        }
-        parts[j] = against_residual(sqrt(Entry(self.moments, j, j)))
+        parts = {j: against_residual(sqrt(Entry(self.moments, j, j)))}
+        if parts[j] <= _SUBSTANTIAL:
+            return None
+        for i in tableau.swept:
+            parts[i] = against_residual(Entry(tableau, i, j) * sqrt(Entry(self.moments, i, i)))
         involved = sorted(i for i, part in parts.items() if part > _SUBSTANTIAL)
         if not all(i in self.noise for i in involved) or not any(self.noise[i] for i in involved):
             return None

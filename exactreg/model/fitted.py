@@ -46,6 +46,9 @@ class ByTerm(Mapping[str, Value]):
             return value_of(QUANTITIES[self._stat], self._sheet, term)
         return value_of(self._sheet.get, resolve(self._sheet, f"{self._stat}[{term}]"))
 
+    def get(self, term: str, default: Any = None) -> Any:
+        return self[term] if term in self else default
+
     def __contains__(self, term: object) -> bool:
         return term in self._labels
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from exactreg import limits
 from exactreg.data.bundled import bundled_case
 from exactreg.data.dask_frame import DaskFrame
 from exactreg.data.design import Design, Layout
@@ -180,6 +181,7 @@ def read_sample(table: Table, request: Request, run: Runner = run_here, label: s
             else "it is empty"
         )  # fmt: skip
         raise InputError(f"{table.label} has no row to fit: {cause}.")
+    limits.DEGREES_OF_FREEDOM.check(sums.n, table.label, f"the sum of {request.frequencies}")
     design = Design(request.formula, sums.survey)
     return Sample(
         design.layout,

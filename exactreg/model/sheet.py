@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, Literal, ParamSpec, TypeAlias
 
@@ -21,7 +22,7 @@ from exactreg.model.sample import Sample
 from exactreg.names import INTERCEPT, Name
 from exactreg.phrases import Phrase, say
 from exactreg.values.expression import Entry, Expr, Named, Symbol, Unknown, rational
-from exactreg.values.rounding import compare, is_zero, to_digits, to_text
+from exactreg.values.rounding import compare, is_zero, spell, to_digits
 
 if TYPE_CHECKING:
     from exactreg.engine.rows import RowStore
@@ -32,6 +33,8 @@ Group: TypeAlias = Literal["data", "model", "criteria", "term", "test", "row", "
 Robust: TypeAlias = Literal["hc0", "hc1", "hc2", "hc3"]
 Written: TypeAlias = Callable[[Name, Callable[[], Expr]], Expr]
 """Given a quantity's name and a way to work it out, the number that a calculation goes on with."""
+
+_LONGEST_RELATION = 12
 
 QUANTITIES: dict[str, Quantity[...]] = {}
 
@@ -245,21 +248,12 @@ class Sheet:
     def relation(self, x: str) -> str:
         """An aliased column in terms of earlier ones, such as `g3 = 1 - g1 - g2`."""
         alias, parts = self.aliases[x], []
-        tableau = Tableau(self.sample.known_moments, alias.basis)
-        for i in alias.basis:
-            weight = Entry(tableau, i, self.layout.index[x])
-            fraction = weight.exact() if alias.is_exact else None
-            text = to_text(weight, 6)
-            if isinstance(fraction, fmpq) and fraction.q < 1000 and 10**6 % fraction.q:
-                text = str(fraction)
-            elif fraction is None and "." in text and "e" not in text:
-                text = text.rstrip("0").rstrip(".")
+        tableau = self.tableau if alias.is_exact else Tableau(self.sample.known_moments, alias.basis)
+        for i in alias.basis[:_LONGEST_RELATION]:
+            text = _multiplier(Entry(tableau, i, self.layout.index[x]))
             size, label = text.lstrip("-"), self.layout.labels[i]
-            parts += [
-                "-" if text[0] == "-" else "+",
-                size if i == 0 else label if size == "1" else f"{size} {label}",
-            ]
-        right = " ".join(parts[1:]) or "0"
+            parts += ["-" if text[0] == "-" else "+", size if i == 0 else label if size == "1" else f"{size} {label}"]
+        right = " ".join(parts[1:] + ["+ …"] * (len(alias.basis) > _LONGEST_RELATION)) or "0"
         return f"{x} {'=' if alias.is_exact else '≈'} {'-' * (parts[:1] == ['-'])}{right}"
 
     def entry(self, x: str, z: str) -> Expr:
@@ -299,6 +293,14 @@ class Sheet:
                 if len(extra) == 1 == len(larger.slopes) - len(self.slopes):
                     return larger, extra[0]
         raise Undefined(say("no term was dropped"))
+
+
+def _multiplier(expr: Expr) -> str:
+    """Six digits without trailing zeros, or a fraction such as 1/3 where that is what it is."""
+    short = Fraction(to_digits(expr, 20)).limit_denominator(999)
+    if 10**9 % short.denominator and compare(expr, short) == 0:
+        return str(short)
+    return spell(to_digits(expr, 6).normalize(), widest=6)
 
 
 def _as_fraction(expr: Expr) -> fmpq:

@@ -1,6 +1,7 @@
 """The fit against independent computations, and the identities of least squares."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import permutations, product
@@ -319,3 +320,12 @@ def test_a_wide_design_against_its_exact_fractions(offset):
         with precision(2000):
             assert ball.contains(fmpq(exact.numerator, exact.denominator))
         assert model[name].decimal(90) == Context(prec=90).divide(exact.numerator, exact.denominator)
+
+
+def test_threads_do_not_disturb_each_others_precision():
+    def report(digits):
+        return exactreg.fit("wheat", "y ~ log(x1) + x3", robust="hc3").summary(digits=digits)
+
+    counts = [6, 60, 17, 120] * 3
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(report, counts)) == list(map(report, counts))

@@ -267,8 +267,13 @@ class _Parser:
                 raise self.fault("C(...) takes the name of one column.")
             base = None
             if self.accept(","):
-                if not (self.accept("base") and self.accept("=")) or self.tokens[self.position][0] in ("sign", "end"):
-                    raise self.fault("write another base level like C(g, base=b), in `backticks` if it has signs.")
+                if not (self.accept("base") and self.accept("=")) or self.tokens[self.position][0] in (
+                    "sign",
+                    "end",
+                ):
+                    raise self.fault(
+                        "write another base level like C(g, base=b), in `backticks` if it has signs."
+                    )
                 base = self.accept(self.peek()).strip("`")
             self.expect(")")
             return Variable(inner.text.strip("`"), inner, as_factor=True, base=base)

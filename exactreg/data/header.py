@@ -28,7 +28,9 @@ def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> int:
 
     No row is blank.
     """
-    if len(rows) == 1 or names_found(rows[0], expected) == len(expected) > max(1, names_found(rows[1], expected)):
+    if len(rows) == 1 or names_found(rows[0], expected) == len(expected) > max(
+        1, names_found(rows[1], expected)
+    ):
         return 0
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = Counter(filled).most_common(1)[0][0]

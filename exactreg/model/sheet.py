@@ -8,8 +8,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, Literal, ParamSpec, TypeAlias
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, Literal, ParamSpec, TypeAlias, TypeVar
 
 from flint import fmpq
 
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from exactreg.engine.rows import RowStore
 
 P = ParamSpec("P")
+T = TypeVar("T")
 
 Group: TypeAlias = Literal["data", "model", "criteria", "term", "test", "row", "tables"]
 Robust: TypeAlias = Literal["hc0", "hc1", "hc2", "hc3"]
@@ -90,6 +90,17 @@ def positive(expr: Expr, reason: Phrase) -> Expr:
     except Unknown:
         pass
     return expr
+
+
+class _once(Generic[T]):
+    """`cached_property` without the lock that it takes in Python 3.11, which could deadlock with FLINT's."""
+
+    def __init__(self, compute: Callable[[Sheet], T]) -> None:
+        self.compute = compute
+
+    def __get__(self, sheet: Sheet, owner: type) -> T:
+        value = sheet.__dict__[self.compute.__name__] = self.compute(sheet)
+        return value
 
 
 class Sheet:
@@ -201,7 +212,7 @@ class Sheet:
         quantity = QUANTITIES[name.stat]
         return (quantity.routes[route] if route else quantity.formula)(self.of(name), *name.args)
 
-    @cached_property
+    @_once
     def _solved(self) -> tuple[Tableau, dict[int, Alias]]:
         columns = [self.layout.index[label] for label in (INTERCEPT,) * self.intercept + self.columns]
         if self._origin is None:
@@ -216,23 +227,23 @@ class Sheet:
     def tableau(self) -> Tableau:
         return self._solved[0]
 
-    @cached_property
+    @_once
     def aliases(self) -> dict[str, Alias]:
         if self.sample.moments is None:
             return {}
         return {self.layout.labels[j]: alias for j, alias in sorted(self._solved[1].items())}
 
-    @cached_property
+    @_once
     def columns(self) -> tuple[str, ...]:
         """The columns of this model's terms, aliased or not."""
         return tuple(column for term in self.terms for column in self.layout.terms[term])
 
-    @cached_property
+    @_once
     def slopes(self) -> tuple[str, ...]:
         """The columns that have a coefficient, without the intercept."""
         return tuple(column for term in self.terms for column in self.columns_of(term))
 
-    @cached_property
+    @_once
     def coefficients(self) -> tuple[str, ...]:
         return (INTERCEPT, *self.slopes) if self.intercept else self.slopes
 
@@ -252,7 +263,10 @@ class Sheet:
         for i in alias.basis[:_LONGEST_RELATION]:
             text = _multiplier(Entry(tableau, i, self.layout.index[x]))
             size, label = text.lstrip("-"), self.layout.labels[i]
-            parts += ["-" if text[0] == "-" else "+", size if i == 0 else label if size == "1" else f"{size} {label}"]
+            parts += [
+                "-" if text[0] == "-" else "+",
+                size if i == 0 else label if size == "1" else f"{size} {label}",
+            ]
         right = " ".join(parts[1:] + ["+ …"] * (len(alias.basis) > _LONGEST_RELATION)) or "0"
         return f"{x} {'=' if alias.is_exact else '≈'} {'-' * (parts[:1] == ['-'])}{right}"
 

@@ -227,15 +227,19 @@ def test_all_routes_to_a_quantity_agree(formula):
         "Other": ["x3", "y"],
     }
     taken = set()
-    for m, (stat, quantity) in product((full, full.without("x2")), QUANTITIES.items()):
+    for m, (stat, quantity) in product((full, full.without("x2"), full.restricted(["x1"])), QUANTITIES.items()):
         choices = [
             typical.get(kind, ["x1", "x3"] + ["Intercept"] * (kind == "Coefficient" and m.intercept))
             for kind in quantity.parameters.values()
         ]
         for args in product(*choices):
+            if "x3" not in m.terms and "x3" in "".join(args):
+                continue
             if args == ("x3", "x3") and "Other" in quantity.parameters.values():
                 continue
             name = resolve(m, str(Name(stat, args)))
+            if stat.endswith("_change") and len(m.terms) == 1:
+                continue
             for route in (None, *quantity.routes):
                 try:
                     by_route = m.formula(name, route)

@@ -47,7 +47,7 @@ class ByTerm(Mapping[str, Value]):
         return value_of(self._sheet.get, resolve(self._sheet, f"{self._stat}[{term}]"))
 
     def get(self, term: str, default: Any = None) -> Any:
-        return self[term] if term in self else default
+        return self[term] if term in self._labels else default
 
     def __contains__(self, term: object) -> bool:
         return term in self._labels

@@ -78,7 +78,7 @@ def fragment(document: Document, lang: str) -> str:
             ]
     if any(isinstance(block, Picture) for block in document.blocks) and not find_spec("matplotlib"):
         hint = say(
-            "For the pictures, install the plotting extra: {command}", command="pip install 'exactreg[plot]'"
+            "For the pictures, install the plotting extra: {command}", command="pip install '.[plot]'"
         )
         parts.append(f'<p class="remark">{writer.inline(hint)}</p>')
     return "\n".join([*parts, "</article>"])

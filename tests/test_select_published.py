@@ -166,6 +166,32 @@ def test_a_factor_can_make_an_earlier_term_redundant():
     assert backward.steps[0].test["f_partial"].undefined == "x adds nothing to the other terms"
 
 
+def test_a_path_that_would_circle_stops():
+    """At 0.1, x enters, then g; given g, x leaves; and g alone would leave too."""
+    data = {"x": [14, 3, 8, 14, 13, 14], "g": list("aabbcc"), "y": [13, 18, 18, 13, 6, 8]}
+    selection = exactreg.select(data, "y ~ x + g", enter=0.1, remove=0.1)
+    assert moves(selection) == "+x +g -x"
+    assert "return to an earlier model" in selection.summary()
+
+
+def test_winners_are_marked_and_long_models_are_numbered():
+    rows = [line.split() for line in run("select", "hald-cement", "--method", "subsets").stdout.splitlines()]
+    assert [
+        "x1",
+        "+",
+        "x2",
+        "3",
+        "57.9045",
+        "0.978678",
+        "0.974414",
+        "2.67824*",
+        "25.4200",
+        "27.1148*",
+    ] in rows
+    text = exactreg.select(*wide(20, 8), method="subsets").summary()
+    assert "9   x1 + x2 + x3 + x4 + x5 + x6 + x7 + x8" in text
+
+
 def test_json_has_the_steps_and_the_levels():
     result = as_json("blood-glucose", "--enter", "0.10", "--remove", "0.15", "--digits", "4")
     last = result["steps"][-1]

@@ -3,15 +3,17 @@
 import shutil
 import subprocess
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
-from flint import fmpz_mat
+from flint import arb, fmpz_mat
 
 import exactreg
 from exactreg.engine import subset_board, subset_tree, subsets
 from exactreg.engine.scan import progress
+from exactreg.engine.tableau import Tableau
+from exactreg.values.rounding import precision
 
 
 def noise(seed, rows, candidates, shared=1.0):
@@ -170,3 +172,17 @@ def test_leaps_finds_the_same_models(tmp_path):
         pytest.skip("needs leaps")
     found = exactreg.select(data, "y ~ .", method="subsets", best=3).subsets
     assert [list(subset.terms) for subset in found] == [line.split() for line in r.stdout.splitlines()]
+
+
+def test_a_tableau_enclosed_whole_holds_the_exact_entries():
+    moments = exactreg.fit("hald-cement").sheet.sample.moments
+    tableau = Tableau(moments, [0])
+    for column in (4, 1, 2, 4):
+        tableau.enclose_whole()
+        tableau = tableau.sweep(column)
+    tableau.enclose_whole()
+    direct = Tableau(moments, [0, 1, 2])
+    with precision(128):
+        for i, j in product(range(moments.size), repeat=2):
+            assert tableau.ball(i, j).overlaps(arb(direct.exact(i, j)))
+            assert tableau.ball(i, j).rel_accuracy_bits() > 80

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 from exactreg.model.fitted import Model
@@ -23,7 +22,7 @@ from exactreg.phrases import Phrase, say
 from exactreg.report.document import Block, Document, Heading, Inline, Notes, Paragraph, Point, Scatter, Table
 from exactreg.report.result import Style
 
-_MOST_LABELLED = 40
+_LONGEST_LABEL = 28
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,8 +93,8 @@ class SubsetSelection(Selection):
             [CRITERION_NAMES[name], *show.cells(f"{name} k", of=subset.sheet), _label(subset)]
             for name, subset in winners.items()
         ]
-        blocks: list[Block] = [Paragraph(self._verdict()), Heading(say("Models by size")), self._models(show)]
-        blocks += [Heading(say("The best by each criterion"))]
+        blocks: list[Block] = [Paragraph(self._verdict()), Heading(say("Models by size"))]
+        blocks += [*self._models(show), Heading(say("The best by each criterion (*)"))]
         blocks += [Table([say("Criterion"), say("Best value"), "k", say("Terms")], best, "lddl")]
         if "cp" in winners:
             blocks.append(self._plot(winners["cp"]))
@@ -107,20 +106,25 @@ class SubsetSelection(Selection):
         blocks.append(Notes([*self._notes(), *show.reasons()]))
         return Document(whole.model_formula, blocks, subtitle=show.provenance())
 
-    def _models(self, show: Tabulator) -> Table:
-        winners = self.winners
+    def _models(self, show: Tabulator) -> list[Table]:
+        """Each model's terms lead its row, or if any are long, follow in a table of their own."""
+        winners, subsets = self.winners, self.ranking.subsets
         criteria = [name for name in CRITERION_NAMES if name != "aicc" or self.ranking.criterion == name]
+        is_short = all(len(spelled(subset.terms)) <= _LONGEST_LABEL for subset in subsets)
         rows: list[list[Inline]] = []
-        for subset in self.ranking.subsets:
-            label = _label(subset)
-            if won := [CRITERION_NAMES[name] for name in winners if winners[name] is subset]:
-                names = reduce(lambda first, rest: say("{first}, {rest}", first=first, rest=rest), won)
-                label = say("{terms}  ← best by {criteria}", terms=label, criteria=names)
-            if subset.is_tied:
-                label = say("{terms}  (tied)", terms=label)
-            rows.append([*show.cells(" ".join(["k ss_residual r2", *criteria]), of=subset.sheet), label])
-        header: list[Inline] = ["k", "Q", "R²", *(CRITERION_NAMES[name] for name in criteria), say("Terms")]
-        return Table(header, rows, "r" + "d" * (len(header) - 2) + "l")
+        for number, subset in enumerate(subsets, 1):
+            k, q, r2 = (show.cell(stat, of=subset.sheet) for stat in ("k", "ss_residual", "r2"))
+            scores = [show.cell(c, of=subset.sheet) + "*" * (winners.get(c) is subset) for c in criteria]
+            rows.append(
+                [_label(subset) if is_short else str(number), k, q + "=" * subset.is_tied, r2, *scores]
+            )
+        header: list[Inline] = ["k", "Q", "R²", *(CRITERION_NAMES[name] for name in criteria)]
+        if is_short:
+            return [Table([say("Terms"), *header], rows)]
+        return [
+            Table(["#", *header], rows, "r" + "d" * len(header)),
+            Table(["#", say("Terms")], [[str(i), _label(s)] for i, s in enumerate(subsets, 1)], "rl"),
+        ]
 
     def _plot(self, winner: Subset) -> Scatter:
         """Small models can have a Cp in the thousands, which would flatten the part that matters."""
@@ -130,7 +134,7 @@ class SubsetSelection(Selection):
         ]
         top = 3 * len(self.ranking.whole.full.coefficients)
         shown = [
-            point if point.marked or len(point.label) <= _MOST_LABELLED else point._replace(label="")
+            point if point.marked or len(point.label) <= _LONGEST_LABEL else point._replace(label="")
             for point in points
             if point.marked or point.y <= top
         ]
@@ -154,7 +158,9 @@ class SubsetSelection(Selection):
         found.append(say("A model's size k is its number of coefficients. One without bias has Cp near k."))
         if any(subset.is_tied for subset in self.ranking.subsets):
             found.append(
-                say("A tied model has exactly the Q of the next of its size. The first listed goes first.")
+                say(
+                    "A tied model (=) has exactly the Q of the next of its size. The first listed goes first."
+                )
             )
         for name, tied in self.ranking.winners.items():
             if len(tied) > 1:

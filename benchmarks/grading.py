@@ -32,7 +32,7 @@ def solved_by_r(folder):
 
 def scorecard(folder):
     cards = [exactreg.grade(engine=engine) for engine in ("float", "numpy", "statsmodels", "sklearn")]
-    labels = [card.label for card in cards]
+    labels = [f"exactreg {exactreg.__version__} (float)", *(card.label for card in cards[1:])]
     problems = exactreg.suite(folder / "suite").problems
     if shutil.which("Rscript"):
         cards.append(exactreg.grade(solved_by_r(folder)))

@@ -85,11 +85,12 @@ def test_cross_check_reports_a_wrong_formula(monkeypatch):
     ("x", "note"),
     [
         (["1e400", "2e400", "4e400"], "beyond the range of doubles"),
+        (["1e-400", "2e-400", "4e-400"], "the aliased columns are x"),
         ([10**20 + 1, 10**20 + 2, 10**20 + 4], "the aliased columns are x"),
     ],
 )
 def test_cross_check_where_doubles_cannot_hold_the_data(x, note):
-    report = exactreg.fit({"x": x, "y": [1, 3, 2]}, "y ~ x").report()
+    report = exactreg.fit({"x": x, "y": [1, 3, 2]}, "y ~ x", robust="hc2").report()
     assert note in CrossCheck(report).summary()
 
 

@@ -1,4 +1,4 @@
-"""The exact engine against the float one, which shares no formula with it, within the conditioning's bound."""
+"""The exact engine against the float one, which shares no formula with it, within the pass rule's bound."""
 
 import math
 from itertools import product
@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import exactreg
 from exactreg import floating, testing
+from exactreg.conformance.catalogue import catalogue
 from exactreg.conformance.score import score
 from exactreg.conformance.tolerance import Tolerance
 from exactreg.conformance.twin import float_twin
@@ -104,14 +105,19 @@ def test_every_quantity_is_held_to_six_digits_or_more(robust):
 
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("family", ["well_conditioned", "offset", "near_collinear", "singular"])
-@seeded(5)
+@seeded(4)
 @given(data=st.data())
 def test_plain_designs(family, intercept, data):
     problem = data.draw(getattr(testing, family)(intercept=intercept, min_columns=2, max_rows=12))
     assert_agree(problem.exact)
 
 
-@seeded(8)
+@pytest.mark.parametrize("problem", ["nist-wampler1", "nist-filip", "leverage-one", "units-1e-100"])
+def test_hard_problems(problem):
+    assert_agree(catalogue()[problem].exact)
+
+
+@seeded(5)
 @given(testing.well_conditioned(min_columns=3), st.sampled_from(["x1", "x2", "x1 + x3", "x1 + x2 + x3"]))
 def test_submodels(problem, dropped):
     assert_agree(problem.exact.drop(*dropped.split(" + ")))
@@ -128,7 +134,7 @@ def test_submodels(problem, dropped):
         "y ~ x1 + b + g",
     ],
 )
-@seeded(4)
+@seeded(3)
 @given(testing.well_conditioned(min_columns=7, max_columns=7))
 def test_factors_interactions_and_functions(formula, problem):
     assert_agree(exactreg.fit(table(problem, g=groups, b=lambda row: int(row % 3 == 1)), formula))

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from exactreg import __version__
 from exactreg.conformance.problems import Problem
 from exactreg.errors import InputError, Undefined, quoted
 
@@ -87,7 +86,7 @@ def find_engine(engine: str | Solver) -> Engine:
     if callable(engine):
         return Engine(getattr(engine, "__name__", type(engine).__name__), engine)
     if engine == "float":
-        return Engine(f"exactreg {__version__} (float)", _float)
+        return Engine("the float engine", _float)
     if engine not in _LIBRARIES:
         raise InputError(f"engine: {quoted(engine)} is not one of float, {', '.join(_LIBRARIES)}.")
     package, solver = _LIBRARIES[engine]

@@ -63,8 +63,11 @@ class Tolerance:
 
     def of(self, quantity: Expr) -> float:
         """The largest error that rounding explains. Infinite where it could bring a divisor to zero."""
-        with precision(FIRST_PRECISION):
-            interval = self.interval(quantity)
+        with precision(FIRST_PRECISION), np.errstate(all="ignore"):
+            try:
+                interval = self.interval(quantity)
+            except Undefined:  # The bound needs the rows in doubles, which cannot hold them.
+                return math.inf
             if not interval.is_finite() or not abs(interval) < sys.float_info.max:
                 return math.inf
             if interval.is_exact():
@@ -203,11 +206,10 @@ class _Model:
         from exactreg.floating.influence import covariance_root
 
         twin = self.tolerance.twin.restricted(self.sheet.terms)
-        try:
-            with np.errstate(all="ignore"):
-                least = np.linalg.svd(twin.fit.upper @ covariance_root(twin), compute_uv=False).min()
-        except (Undefined, np.linalg.LinAlgError):
+        scores = twin.fit.upper @ covariance_root(twin)
+        if not scores.size or not np.isfinite(scores).all():
             return arb.nan()
+        least = np.linalg.svd(scores, compute_uv=False).min()
         return _around(arb(least), self.score_shift)
 
 

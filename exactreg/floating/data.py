@@ -82,13 +82,19 @@ def cv(m: FloatModel, x: str) -> Any:
     return sd(m, x) / mean(m, x)
 
 
-def cosine(u: Array, v: Array) -> Any:
-    return (u / divisor(length(u))) @ (v / divisor(length(v)))
+def direction(vector: Array) -> Array:
+    unit: Array = vector / divisor(length(vector))
+    return unit
+
+
+@once
+def _direction_of(m: FloatModel, x: str) -> Array:
+    return direction(deviations(m, x))
 
 
 @statistic
 def r(m: FloatModel, x: str, y: str) -> Any:
-    return cosine(deviations(m, x), deviations(m, y))
+    return _direction_of(m, x) @ _direction_of(m, y)
 
 
 def t_of_slope(m: FloatModel, x: str, y: str, given: tuple[str, ...], df: Any) -> Any:

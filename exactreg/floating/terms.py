@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from exactreg.errors import Undefined
-from exactreg.floating.data import cosine, deviations, r, sd, t_of_slope, two_sided
+from exactreg.floating.data import deviations, direction, r, sd, t_of_slope, two_sided
 from exactreg.floating.hypotheses import constraints, restricted_loss, wald
 from exactreg.floating.influence import covariance_root
 from exactreg.floating.model import FloatModel, divisor, once, residual_length, statistic
@@ -260,7 +260,7 @@ def _held_fixed(m: FloatModel, x: str, z: str) -> tuple[str, ...]:
 @statistic
 def r_partial(m: FloatModel, x: str, z: str = "") -> Any:
     given = _held_fixed(m, x, z)
-    return cosine(_left_over(m, x, given), _left_over(m, z or m.response, given))
+    return direction(_left_over(m, x, given)) @ direction(_left_over(m, z or m.response, given))
 
 
 @statistic
@@ -275,4 +275,7 @@ def p_partial(m: FloatModel, x: str, z: str = "") -> Any:
 
 @statistic
 def r_part(m: FloatModel, x: str) -> Any:
-    return cosine(_left_over(m, x, m.others(x)), _left_over(m, m.response, m.constant))
+    """The response's component along what the others leave of x, which is the last effect of a refit."""
+    fit = m.data.regress(m.response, [*m.others(x), x])
+    divisor(x in fit.kept)
+    return fit.effects[-1] * np.sign(fit.upper[-1, -1]) / residual_length(null_fit(m))

@@ -16,8 +16,9 @@ from typing import Literal, NamedTuple
 
 from exactreg.audit.case import ROUNDED
 from exactreg.audit.claims import Claim
-from exactreg.audit.replay import RANK, Assumption, Assumptions, Copy, Ledger, Replay, outcomes, reproduce
+from exactreg.audit.replay import Ledger, Replay, outcomes, reproduce
 from exactreg.audit.slips import slip_of_digits
+from exactreg.audit.worlds import RANK, Assumption, Assumptions, Copy
 from exactreg.errors import Undefined
 from exactreg.model.sheet import QUANTITIES
 from exactreg.names import INTERCEPT

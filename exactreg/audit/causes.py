@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from exactreg.audit.accounting import Account, Evidence
 from exactreg.audit.claims import Claim, Fit, beside
 from exactreg.audit.findings import Finding
-from exactreg.audit.replay import Assumption, Copy, Replay, as_written
+from exactreg.audit.replay import Replay
+from exactreg.audit.worlds import Assumption, Copy, as_written
 from exactreg.phrases import Phrase, say
 from exactreg.report.arithmetic import laid_out
 from exactreg.report.document import Inline

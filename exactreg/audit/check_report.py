@@ -145,7 +145,9 @@ class Check(Result):
     def _every(self, style: Style) -> Iterator[Block]:
         for where, findings in groupby(self.findings, lambda finding: finding.where):
             yield Heading(where or say("Figures"))
-            rows = [[*_cells(each, style), _WORDS[each.verdict], _reason(each)] for each in findings]
+            rows = [
+                [*_cells(each, style), _WORDS[each.verdict], _reason(each, in_full=True)] for each in findings
+            ]
             yield _without_blanks(Table([*_header(), say("verdict"), say("why")], rows, "lrrll"))
 
     def _distances(self) -> Iterator[Block]:
@@ -160,12 +162,12 @@ class Check(Result):
             yield Bars(say("Distance from the true value"), axis, [bar for bar in bars if bar in farthest])
 
     def _notes(self) -> Iterator[Phrase]:
-        if mistaken := [
-            x.label for x in self.findings if x.erratum is not None and x.verdict in _BEYOND_DOUBT
-        ]:
+        listed = [finding for finding in self.findings if finding.erratum is not None]
+        doubted = {finding.label for finding in listed if finding.verdict not in _BEYOND_DOUBT}
+        if mistaken := [finding.label for finding in listed if finding.label not in doubted]:
             yield say("Listed as errata, but not found wrong: {names}.", names=", ".join(mistaken))
         if not self.every and "carried" in self.counts:
-            yield say("--all lists every figure, with its arithmetic.")
+            yield say("Use --all to list every figure, with its arithmetic.")
 
     def data(self, style: Style) -> dict[str, Any]:
         changes = self.judgement.changes
@@ -244,9 +246,11 @@ def _cells(finding: Finding, style: Style) -> list[Inline]:
     return [finding.label, str(figure or finding.printed), true]
 
 
-def _reason(finding: Finding) -> Inline:
-    if finding.erratum is None:
+def _reason(finding: Finding, *, in_full: bool = False) -> Inline:
+    if finding.erratum is None or finding.verdict in _BEYOND_DOUBT:
         return finding.reason
+    if in_full and finding.erratum:
+        return say("{reason} (listed erratum: {note})", reason=finding.reason, note=finding.erratum)
     return say("{reason} (listed erratum)", reason=finding.reason)
 
 

@@ -77,7 +77,7 @@ class Printed(NamedTuple):
 
     @property
     def spelling(self) -> str:
-        """Text that reads as this figure. Its own may not, where a heading gave its scale or its decimal mark."""
+        """Text that reads as this figure. Its own may not, where a heading gave its scale or mark."""
         again = read_printed(self.text)
         if again and again.value.as_tuple() == self.value.as_tuple():
             return str(self)

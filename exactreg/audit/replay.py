@@ -11,220 +11,35 @@ One more trial solves the equations from the printed correlations. No subset of 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy as shallow_copy
 from decimal import Decimal
-from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from flint import arb
-
-from exactreg.audit.case import ROUNDED
 from exactreg.audit.claims import Claim, Fit, is_count
+from exactreg.audit.worlds import (
+    NOTHING_ASSUMED,
+    RANK,
+    Assuming,
+    Assumption,
+    Assumptions,
+    Copy,
+    Copying,
+    Source,
+    World,
+    finite,
+)
 from exactreg.errors import Undefined
-from exactreg.model.quantities.data import normal, r, ss
 from exactreg.model.quantities.regression import df_residual
-from exactreg.model.sheet import QUANTITIES, Sheet
+from exactreg.model.sheet import QUANTITIES
 from exactreg.names import Name
-from exactreg.phrases import say
-from exactreg.values.expression import Expr, Named, Number, inputs, rational, sqrt, substitute
-from exactreg.values.rounding import FIRST_PRECISION, compare, precision, to_places, written
-from exactreg.values.surd import Exact
+from exactreg.values.expression import Expr, Named, substitute
+from exactreg.values.rounding import to_places
 
 _LARGEST_COUNT = 10**9
-_PRECISIONS = (FIRST_PRECISION, 4 * FIRST_PRECISION, 16 * FIRST_PRECISION)
-RANK = {stat: position for position, stat in enumerate(QUANTITIES)}
-"""A formula is registered after those that it rests on, so this is an order of calculation."""
-
-
-class Assumption(NamedTuple):
-    """That the author kept something unprinted to so many decimal places."""
-
-    family: str
-    places: int
-    ties_to_even: bool = False
-    """Else away from zero. Sums and means of short decimals often end in an exact 5."""
-
-    def round(self, value: Expr) -> tuple[Number, bool]:
-        """The number written down, and whether the other rule for ties would give another."""
-        even, half = written(value, self.places), rational(Fraction(10) ** -self.places / 2)
-        outward = half if even.value > 0 or (not even.value and compare(value) > 0) else -half
-        is_tie = compare(value, even.value + outward) == 0
-        away = is_tie and not self.ties_to_even
-        return written(Number(even.value + 2 * outward), self.places) if away else even, is_tie
-
-    @property
-    def rank(self) -> int:
-        return RANK[ROUNDED[self.family][0]]
-
-    def covers(self, name: Name, m: Sheet) -> bool:
-        # Raw sums make the normal equations only when there is no intercept.
-        return name.stat in ROUNDED[self.family] and not (name.stat == "sum_product" and m.intercept)
-
-
-Assumptions: TypeAlias = tuple[Assumption, ...]
-"""In the order of calculation."""
-_NONE: Assumptions = ()
-
-
-class Copy(Number):
-    """A figure that a calculation goes on with: as printed, or as it stood before it was misprinted."""
-
-    __slots__ = ("claim",)
-
-    def __init__(self, claim: Claim, value: Decimal | None = None) -> None:
-        value = claim.printed.value if value is None else value
-        super().__init__(value, f"{value:f}" if -8 < value.adjusted() < 20 else f"{value:e}")
-        self.claim = claim
-
-    @property
-    def is_mended(self) -> bool:
-        return bool(self.value != rational(self.claim.printed.value))
-
-
-Source: TypeAlias = Copy | Assumption
-
-
-def _finite(formula: Expr) -> Expr:
-    """Written numbers can make a variance negative or a divisor zero. The calculation ends there."""
-    for bits in _PRECISIONS:
-        with precision(bits):
-            ball = formula.ball()
-            # A ball around zero may be the root of what more bits will show to be negative.
-            if ball.is_finite() and (ball.is_zero() or not ball.contains(0) or bits == _PRECISIONS[-1]):
-                return formula
-    raise Undefined(say("its formula has no finite value"))
-
-
-class _Worked(Expr):
-    """An unprinted step, which remembers the written numbers that went into it."""
-
-    def __init__(self, formula: Expr, world: World, name: Name, assumption: Assumption | None = None) -> None:
-        self.formula, self.world, self.name, self.assumption = formula, world, name, assumption
-        self.value = _finite(formula)
-        if assumption:
-            self.value, is_tie = assumption.round(formula)
-            world.has_ties |= is_tie
-
-    def ball(self) -> arb:
-        return self.value.ball()
-
-    def exact(self) -> Exact | None:
-        return self.value.exact()
-
-    @cached_property
-    def sources(self) -> dict[Source, None]:
-        own: dict[Source, None] = {self.assumption: None} if self.assumption else {}
-        return self.world.sources(self.name, self.formula) | own
-
-
-def as_written(expr: Expr) -> str | None:
-    """The spelling of a quantity that was copied or rounded."""
-    number = expr.definition if isinstance(expr, Named) else expr
-    number = number.value if isinstance(number, _Worked) else number
-    return number.text if isinstance(number, Number) else None
-
-
-class World:
-    """A calculation in which each quantity is true, until a subclass says otherwise."""
-
-    by_correlations = has_ties = False
-    assumptions = _NONE
-
-    def __init__(self, truth: Sheet, models: list[tuple[str, ...]]) -> None:
-        self.truth, self.models = truth, models
-        self.consulted: set[Name] = set()
-        self._sheet = truth.replay(self._written)
-        self._reached: dict[tuple[str, ...] | None, Sheet] = {None: self._sheet}
-
-    def sheet(self, name: Name) -> Sheet:
-        return self._sheet if name.model is None else self._model(name.model)
-
-    def _model(self, terms: tuple[str, ...]) -> Sheet:
-        """Reached from a printed model with one more term, where the update after a drop then starts."""
-        if terms not in self._reached:
-            larger = (x for x in self.models if len(x) == len(terms) + 1 and set(terms) < set(x))
-            self._reached[terms] = next(map(self._model, larger), self._sheet).restricted(terms)
-        return self._reached[terms]
-
-    def _written(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
-        return self.truth.get(name).definition
-
-    def formula(self, name: Name, work_out: Callable[[], Expr]) -> Expr | None:
-        """None for what comes straight from the rows, which no written number can alter."""
-        if name.stat == "cov" and self.truth.robust:
-            return None
-        formula = work_out()
-        return formula if name.stat == "c" or any(inputs(formula)) else None
-
-    def _worked(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
-        formula = self.formula(name, work_out)
-        return _Worked(formula, self, name) if formula else self.truth.get(name).definition
-
-    def _from_correlation(self, name: Name) -> Expr | None:
-        """Solving from correlations is solving from the sums of products that they imply."""
-        if not self.by_correlations or name.stat != "sp" or len(set(name.args)) < 2:
-            return None
-        m, (x, z) = self._sheet, name.args
-        return _Worked(r(m, x, z) * sqrt(ss(m, x) * ss(m, z)), self, name)
-
-    def sources(self, name: Name, formula: Expr) -> dict[Source, None]:
-        mentioned: list[Expr] = list(inputs(formula))
-        if name.stat == "c" and not mentioned:
-            m = self.sheet(name)
-            mentioned = [normal(m, x, z) for i, x in enumerate(m.slopes) for z in m.slopes[i:]]
-        found: dict[Source, None] = {}
-        for definition in (each.definition for each in mentioned if isinstance(each, Named)):
-            if isinstance(definition, Copy):
-                found[definition] = None
-            elif isinstance(definition, _Worked):
-                found |= definition.sources
-        return found
-
-
-class _Copying(World):
-    """Printed figures are copied, and all else follows from them."""
-
-    def __init__(
-        self, true: World, copy_of: Callable[[Name], Copy | None], first_affected: int, by_correlations: bool
-    ) -> None:
-        super().__init__(true.truth, true.models)
-        self.copy_of, self.by_correlations = copy_of, by_correlations
-        self._first_affected = 0 if by_correlations else first_affected
-
-    def _written(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
-        self.consulted.add(name)
-        if RANK[name.stat] < self._first_affected:
-            return self.truth.get(name).definition
-        if self.by_correlations and name.stat == "r":
-            return self.copy_of(name) or self.truth.get(name).definition
-        copy = None if self.by_correlations else self.copy_of(name)
-        return self._from_correlation(name) or copy or self._worked(name, work_out)
-
-
-class _Assuming(World):
-    """Another calculation with one more rounding. What comes before that rounding is taken over."""
-
-    def __init__(self, parent: World, assumption: Assumption, copy_of: Callable[[Name], Copy | None]) -> None:
-        super().__init__(parent.truth, parent.models)
-        self.parent, self.assumption, self.copy_of = parent, assumption, copy_of
-        self.consulted, self.assumptions = parent.consulted, (*parent.assumptions, assumption)
-        self.by_correlations = assumption.family == "correlations"
-        self._first_affected = RANK["sp"] if self.by_correlations else assumption.rank
-
-    def _written(self, name: Name, work_out: Callable[[], Expr]) -> Expr:
-        self.consulted.add(name)
-        if given := self._from_correlation(name) or self.copy_of(name):
-            return given
-        if self.assumption.covers(name, self._sheet):
-            return _Worked(self.parent.sheet(name).get(name), self, name, self.assumption)
-        is_rounded_already = any(each.covers(name, self._sheet) for each in self.parent.assumptions)
-        if is_rounded_already or RANK[name.stat] < self._first_affected:
-            return self.parent.sheet(name).get(name).definition
-        return self._worked(name, work_out)
 
 
 class Trial(NamedTuple):
@@ -265,7 +80,7 @@ class Ledger:
         self._has_reprints = self._has_correlations = False
         self._first_affected = len(RANK)
         """What comes before every inexact figure is true, and need not be worked out again."""
-        self._uncopied = {_NONE: World(self.truth, self._models)}
+        self._uncopied = {NOTHING_ASSUMED: World(self.truth, self._models)}
         self._copying: dict[tuple[int, bool, Assumptions], World] = {}
 
     def copy(self) -> Ledger:
@@ -312,7 +127,7 @@ class Ledger:
     def _base(self, assumptions: Assumptions) -> World:
         if assumptions not in self._uncopied:
             parent = self._base(assumptions[:-1])
-            self._uncopied[assumptions] = _Assuming(parent, assumptions[-1], lambda name: None)
+            self._uncopied[assumptions] = Assuming(parent, assumptions[-1], lambda name: None)
         return self._uncopied[assumptions]
 
     def _deep(self, claim: Claim, assumptions: Assumptions, by_correlations: bool = False) -> World:
@@ -320,9 +135,9 @@ class Ledger:
         if (key := (section, by_correlations, assumptions)) not in self._copying:
             copy_of = partial(self._copy, section)
             self._copying[key] = (
-                _Assuming(self._deep(claim, assumptions[:-1]), assumptions[-1], copy_of)
+                Assuming(self._deep(claim, assumptions[:-1]), assumptions[-1], copy_of)
                 if assumptions
-                else _Copying(self._base(_NONE), copy_of, self._first_affected, by_correlations)
+                else Copying(self._base(NOTHING_ASSUMED), copy_of, self._first_affected, by_correlations)
             )
         return self._copying[key]
 
@@ -333,7 +148,7 @@ class Ledger:
 
         for trial in _by_each_route(claim, self._base(assumptions)):
             with suppress(Undefined):
-                yield trial._replace(formula=_finite(substitute(trial.formula, copied)))
+                yield trial._replace(formula=finite(substitute(trial.formula, copied)))
 
     def has_ties(self, assumptions: Assumptions, which: Assumption) -> bool:
         """Whether the trials so far have met a number that the rule for ties decides."""
@@ -356,11 +171,13 @@ class Ledger:
             yield from self.assumed_trials(claim, assumptions)
         for copy in self._copies.get(claim.name, ()):
             if copy.claim.printed.places > claim.printed.places:
-                yield Trial(claim.name, Named(claim.name, copy), self._base(_NONE))
-        yield from self._one_step(claim, _NONE)
-        yield from _by_each_route(claim, self._deep(claim, _NONE))
+                yield Trial(claim.name, Named(claim.name, copy), self._base(NOTHING_ASSUMED))
+        yield from self._one_step(claim, NOTHING_ASSUMED)
+        yield from _by_each_route(claim, self._deep(claim, NOTHING_ASSUMED))
         if self._has_correlations and QUANTITIES[claim.name.stat].group != "data":
-            yield from islice(_by_each_route(claim, self._deep(claim, _NONE, by_correlations=True)), 1)
+            yield from islice(
+                _by_each_route(claim, self._deep(claim, NOTHING_ASSUMED, by_correlations=True)), 1
+            )
 
 
 def _by_each_route(claim: Claim, world: World) -> Iterator[Trial]:
@@ -368,7 +185,7 @@ def _by_each_route(claim: Claim, world: World) -> Iterator[Trial]:
     for route in (None, *QUANTITIES[name.stat].routes):
         with suppress(Undefined):
             if formula := world.formula(name, partial(world.sheet(name).formula, name, route)):
-                yield Trial(name, _finite(formula), world)
+                yield Trial(name, finite(formula), world)
 
 
 def reproduce(claim: Claim, trials: Iterable[Trial]) -> Replay | None:

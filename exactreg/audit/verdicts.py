@@ -13,8 +13,8 @@ from exactreg.audit.causes import Cause, carried_reason, causes, finished, kept
 from exactreg.audit.claims import Claim, beside, is_count
 from exactreg.audit.conventions import Conventions
 from exactreg.audit.findings import Finding, Verdict
-from exactreg.audit.replay import Assumption
 from exactreg.audit.significance import decisions, stars_follow, wrong_stars
+from exactreg.audit.worlds import Assumption
 from exactreg.errors import InputError, quoted
 from exactreg.model.arguments import find_terms, resolve
 from exactreg.model.quantities.regression import ss_residual, ss_total

@@ -95,7 +95,10 @@ def _clash(number: int, core: Collection[int], inquiry: Inquiry) -> Phrase:
     printed = whole_numbers(own.strict) if is_count(own.name) else own.strict
     if not printed.meets(network.domains[own.name]):
         return say("{name} must be {range}", name=str(own.name), range=_domain(own.name, network))
-    rest = network.solve(inquiry.facts(others, ())).ranges | {own.name: printed & network.domains[own.name]}
+    # The conflict may not need the counts, but a reader does.
+    counts = [i for i, each in enumerate(inquiry.evidence) if is_count(each.name) and i not in inquiry.doubts]
+    rest = network.solve(inquiry.facts({*others, *counts}, ())).ranges
+    rest[own.name] = printed & network.domains[own.name]
     together = network.solve(inquiry.facts(core, ())).ranges
     found = chain(_broken(network, own.name, rest), _broken(network, own.name, together))
     return next(found, None) or say(
@@ -147,5 +150,5 @@ def reason_for(number: int, doubt: Doubt, inquiry: Inquiry) -> Phrase:
         return say("{reason}; the fault may instead be in {others}", reason=reason, others=rivals)
     if doubt.alternatives:
         others = _labels(doubt.alternatives, evidence)
-        return say("{reason}; or else {others} is off", reason=reason, others=others)
+        return say("{reason}; a change in {others} would also mend it", reason=reason, others=others)
     return reason

@@ -38,6 +38,8 @@ class _Row(NamedTuple):
     line: Line
     label: str
     cells: list[_Cell]
+    is_numbering: bool = False
+    """It numbers the models: (1) (2) (3)."""
 
     @property
     def is_brackets(self) -> bool:
@@ -74,14 +76,14 @@ def _opens_term(rows: Sequence[_Row], i: int) -> bool:
     if not (row.label and row.cells and all(cell.figure for cell in row.cells)):
         return False
     below = rows[i + 1] if i + 1 < len(rows) else None
-    if below and below.is_brackets and not _is_numbering(below.line):
+    if below and below.is_brackets and not below.is_numbering:
         return len(below.cells) == len(row.cells) or not below.label
     return all(cell.bracket and "df" not in cell.bracket for cell in row.cells) and not _is_numbering(
         row.line
     )
 
 
-def _is_numbering(line: Line) -> bool:
+def _counts_up(line: Line) -> bool:
     numbers = [int(re.sub(r"\D", "", number)) for number in _NUMBERED.findall(line.text)]
     rest = _NUMBERED.sub("", line.text)
     return (
@@ -93,7 +95,15 @@ def _is_numbering(line: Line) -> bool:
 
 def read_journals(lines: Sequence[Line], reading: Reading) -> tuple[list[Draft], list[Line]]:
     """The models of every such table, and the lines that belong to none."""
-    rows = [_row(line) for line in lines if line.text]
+    rows: list[_Row] = []
+    for line in (line for line in lines if line.text):
+        row = _row(line)
+        # Under an estimate, (1) is a standard error.
+        above = rows[-1] if rows and row.is_brackets and len(rows[-1].cells) == len(row.cells) else None
+        is_error = above and all(cell.figure and not cell.bracket for cell in above.cells)
+        if above and (_is_caption(above) or vocabulary.look_up(vocabulary.FOOT_ROWS, above.label)):
+            is_error = False
+        rows.append(row._replace(is_numbering=not is_error and _counts_up(line)))
     drafts: list[Draft] = []
     spent: set[int] = set()
     for head, body, notes in _tables(rows):
@@ -119,25 +129,20 @@ def _tables(rows: list[_Row]) -> Iterator[tuple[list[_Row], list[_Row], list[_Ro
         for i in range(first, len(rows)):
             row, is_term = rows[i], _opens_term(rows, i)
             is_foot = bool(row.cells and vocabulary.look_up(vocabulary.FOOT_ROWS, row.label)) and not is_term
-            is_heading = _is_numbering(row.line) and not _opens_term(rows, i - 1)
-            if i > end + 2 or is_heading or (is_term and at_foot) or _is_note(row):
+            if i > end + 2 or row.is_numbering or (is_term and at_foot) or _is_note(row):
                 break
             at_foot |= is_foot
             if row.cells or pattern(_SWITCH).match(row.line.text.strip()):
                 end = i + 1
         top = first
         while top > max(floor, first - _MOST_LINES_AROUND) and is_prose(top - 1):
-            if rows[top - 1].cells and not (_is_numbering(rows[top - 1].line) or _is_caption(rows[top - 1])):
+            if rows[top - 1].cells and not (rows[top - 1].is_numbering or _is_caption(rows[top - 1])):
                 break
             top -= 1
         last = end
         while last < min(len(rows), end + _MOST_LINES_AROUND) and is_prose(last):
             is_next = rows[last].line.number == rows[last - 1].line.number + 1 and last > end
-            if (
-                _is_caption(rows[last])
-                or _is_numbering(rows[last].line)
-                or not (_is_note(rows[last]) or is_next)
-            ):
+            if _is_caption(rows[last]) or rows[last].is_numbering or not (_is_note(rows[last]) or is_next):
                 break
             last += 1
         terms = sum(_opens_term(rows, i) for i in range(first, end))
@@ -159,7 +164,7 @@ def _is_note(row: _Row) -> bool:
 class _Table:
     def __init__(self, head: list[_Row], body: list[_Row], notes: list[_Row], reading: Reading) -> None:
         self.reading = reading
-        numbering = next((row.line for row in reversed(head) if _is_numbering(row.line)), None)
+        numbering = next((row.line for row in reversed(head) if row.is_numbering), None)
         numbers = list(_NUMBERED.finditer(numbering.text)) if numbering else []
         counted = [
             r
@@ -264,9 +269,7 @@ class _Table:
     def headings(self, head: list[_Row]) -> list[list[str]]:
         """What stands over each column, from the lowest line up. A heading may span several."""
         over: list[list[str]] = [[] for _ in self.drafts]
-        for line in (
-            row.line for row in reversed(head) if not _is_numbering(row.line) and not _is_caption(row)
-        ):
+        for line in (row.line for row in reversed(head) if not row.is_numbering and not _is_caption(row)):
             found = [(line.span(*chunk.span()), chunk[0]) for chunk in chunks(line.text)]
             if len(words := line.text.split()) == self.width:
                 found = list(zip(self.spans, words, strict=True))

@@ -145,11 +145,13 @@ class _Reader:
 
     def open_table(self, heading: Heading, line: Line) -> None:
         stats = heading.stats
-        if heading.kind == "model" or "coef" in stats or "ss" in stats:
-            self.once_per_run(
-                f"table of {heading.kind}, {'ss' in stats}, {stats[0] if heading.kind == 'model' else ''}",
-                line,
-            )
+        if heading.columns[1:2] and heading.columns[1].label == "Sum Sq" and self.draft.has_table:
+            # R prints an analysis of variance by a command of its own, perhaps for another model.
+            self.begin_run(line.number)
+        elif heading.kind == "model":
+            self.once_per_run(f"table from {stats[0]}", line)
+        elif "coef" in stats or ("ss" in stats and heading.kind == "sources"):
+            self.once_per_run(f"table of {heading.kind}", line)
         self.rows_read, self.group = 0, None
         declared = self.draft.declared
         if line.bar >= 0 and "coef" in stats:

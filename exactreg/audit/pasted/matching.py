@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from exactreg.audit.pasted.draft import Draft
 from exactreg.data.bundled import bundled_case
-from exactreg.data.formula import Formula, column_variable, parse_formula
+from exactreg.data.formula import Formula, Term, column_variable, parse_formula, term_label
 from exactreg.data.sources import open_table
 from exactreg.data.table import FileOptions
 from exactreg.errors import InputError, listed, quoted
@@ -208,7 +208,7 @@ class Matcher:
         if unknown:
             raise Unmatched(
                 say(
-                    "the rows {labels} name no column of the data ({columns}), and no formula has as many columns",
+                    "the rows {labels} are no columns of the data ({columns}), nor of a formula by order",
                     labels=listed(map(quoted, unknown), 5),
                     columns=listed(self.names),
                 )
@@ -218,22 +218,32 @@ class Matcher:
         shows_all = not draft.omits_terms and bool(labels or draft.rows)
         if not shows_all and (not given or self.is_one_for_all):
             raise Unmatched(say("the table does not show all of the model's terms"))
-        sources = [
-            ":".join(variable.source for variable in term)
-            for term, (name, columns) in (
-                zip(given.formula.terms, given.layout.terms.items(), strict=True) if given else ()
-            )
-            if not shows_all or {name, *columns} & {names.get(label) for label in labels}
+        derived = {label: self.parsed(label) for label in labels if label not in names}
+        names |= {label: term_label(term) for label, term in derived.items() if not _has_factor(term)}
+        named = {names.get(label) for label in labels}
+        terms = [
+            term
+            for term in (given.formula.terms if given else ())
+            if given and (not shows_all or {term_label(term), *given.layout.terms[term_label(term)]} & named)
         ]
-        sources += [str(self.term(label)) for label in labels if label not in names]
+        # A text column is one factor, whether or not it is written C(g).
+        factors = {v.label: v for v in given.source.design.levels} if given and given.source else {}
+        terms += [
+            tuple(factors.get(v.label, v) if v.as_factor else v for v in term) for term in derived.values()
+        ]
         intercept = has_intercept(draft, not given or given.formula.intercept)
         try:
-            sample = self.sample(f"{response} ~ {' + '.join([str(int(intercept)), *dict.fromkeys(sources)])}")
+            sample = self.sample(
+                str(Formula(parse_formula(f"{response} ~ 1").response, tuple(terms), intercept))
+            )
+            sample = self.sample(str(_with_printed_bases(sample, labels)))
         except InputError as error:
-            raise Unmatched(
-                say("its rows give no model of the data: {cause}", cause=str(error).rstrip("."))
-            ) from None
+            cause = str(error).rstrip(".")
+            raise Unmatched(say("its rows give no model of the data: {cause}", cause=cause)) from None
         return _checked(draft, sample, names, shows_all)
+
+    def parsed(self, label: str) -> Term:
+        return parse_formula(f"` ` ~ {self.term(label)}").terms[0]
 
     def against(self, draft: Draft, given: Sample) -> dict[str, str]:
         """The rows that are columns of the formula: by name, and the rest by order if they are as many."""
@@ -246,15 +256,30 @@ class Matcher:
             return dict(zip(labels, columns, strict=True))
         rest = [label for label in labels if label not in names and not self.column(label)]
         free = [column for column in columns if column not in names.values()]
-        is_other_level = any(
-            _key(label)[0].startswith(_squashed(column.partition("=")[0]))
-            and "=" in column
-            and "=" not in label
-            for label, column in zip(rest, free, strict=False)
-        )
-        return names | (
-            dict(zip(rest, free, strict=True)) if len(rest) == len(free) and not is_other_level else {}
-        )
+        # Rows that name the levels of the formula's factors need no order: their base level may differ.
+        factors = {term for term, own in given.layout.terms.items() if own != (term,)}
+        by_level = (x for x in rest if not re.search("=[^0-9]", x) and self.term(x))
+        if len(rest) != len(free) or any(term_label(self.parsed(label)) in factors for label in by_level):
+            return names
+        return names | dict(zip(rest, free, strict=True))
+
+
+def _has_factor(term: Term) -> bool:
+    return any(variable.as_factor for variable in term)
+
+
+def _with_printed_bases(sample: Sample, labels: Sequence[str]) -> Formula:
+    """A factor's base is the one level that has no row."""
+    printed = {part for label in labels for part in _key(label)}
+    rebased = {}
+    for variable, levels in sample.source.design.levels.items() if sample.source else ():
+        missing = [level for level in levels if _squashed(f"{variable.column}{level}") not in printed]
+        if len(missing) == 1 and missing != levels[:1]:
+            rebased[variable] = variable._replace(as_factor=True, base=missing[0])
+    terms = tuple(
+        tuple(rebased.get(variable, variable) for variable in term) for term in sample.formula.terms
+    )
+    return sample.formula._replace(terms=terms)
 
 
 def _checked(draft: Draft, sample: Sample, names: dict[str, str], shows_all: bool) -> Match:
@@ -269,7 +294,7 @@ def _checked(draft: Draft, sample: Sample, names: dict[str, str], shows_all: boo
     if None in found.values() or len(set(found.values())) < (len(known) if shows_all else len(labels)):
         raise Unmatched(
             say(
-                "its rows ({labels}) are not the columns that the data gives ({columns}), as when a factor has another base level",
+                "its rows ({labels}) are not the columns that the data gives ({columns})",
                 labels=listed(labels),
                 columns=listed(known),
             )

@@ -182,9 +182,10 @@ NOT_LEAST_SQUARES = (
 )
 ROBUST = (
     r"covariance type: hc[0-3]|standard errors, variant hc[0-3]\b|^ ?robust(?: hc[23])? ?$|robust std\. err"
+    r"|heteroscedasticity robust \(hc[0-3]\)"
 )
 OTHER_ERRORS = (
-    r"covariance type: (?!nonrobust|hc[0-3])|\bhac\b|newey|adjusted for [\d,]+ clusters|clustered"
+    r"covariance type: (?!\s|nonrobust|hc[0-3])|robust to cluster|\bhac\b|newey|adjusted for [\d,]+ clusters|clustered"
     r"|^ ?(?:observed )?(?:bootstrap|jackknife|linearized)\b|test of coefficients|variant hc3a"
 )
 WEIGHTED = r"^ ?wls regression|^ ?model:? (?:\d+: )?wls\b|sum of wgt is|^ ?weight: |weighted (?:residuals|least squares|analysis)"
@@ -196,7 +197,7 @@ COUNTS_LIKE_STATA = r"^ ?(?:[ow]ls regression results|results: |dep\. variable:)
 NOT_A_RESULT = (
     r"(?:date|time): ?(?:\w{3}, \d+ \w{3} \d+|\d+-\d+-\d+ \d+:\d+|\d+:\d+:\d+)|^ ?(?:\[\d+\] [a-z]|[>?.] |>>> ).*"
     r"|^ ?[a-z]\.? ?(?:predictors|dependent variable|预测变量|因变量).*|^ ?(?:table|model|step) \d+\b|step \d+"
-    r"|p-value was highest for variable \d+|^ ?(?:gretl version|current session).*"
+    r"|p-value was highest for variable \d+|^ ?(?:gretl version|current session|listing \d+ var|\d+\) \w).*"
 )
 """Digits that are no figure of the model: a date, a footnote, a command."""
 

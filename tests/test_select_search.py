@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from fractions import Fraction
 from itertools import combinations, product
 
@@ -186,3 +187,15 @@ def test_a_tableau_enclosed_whole_holds_the_exact_entries():
         for i, j in product(range(moments.size), repeat=2):
             assert tableau.ball(i, j).overlaps(arb(direct.exact(i, j)))
             assert tableau.ball(i, j).rel_accuracy_bits() > 80
+
+
+def test_the_command_leaves_blas_one_thread(monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    script = """if True:
+        import atexit, exactreg.cli, threadpoolctl
+        pools = lambda: threadpoolctl.ThreadpoolController().select(internal_api="openblas").info()
+        atexit.register(lambda: print("threads", max([1, *(pool["num_threads"] for pool in pools())])))
+        exactreg.cli.main()
+    """
+    output = subprocess.check_output([sys.executable, "-c", script, "select", "wheat"], text=True)
+    assert output.endswith("threads 1\n")

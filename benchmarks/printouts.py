@@ -24,7 +24,8 @@ def least_squares(
     values = {
         "n": n, "df_regression": len(terms), "df_residual": df, "df_total": n - intercept,
         "ss_regression": total - q, "ss_residual": q, "ss_total": total,
-        "ms_regression": (total - q) / len(terms), "ms_residual": variance, "ms_total": total / (n - intercept),
+        "ms_regression": (total - q) / len(terms), "ms_residual": variance,
+        "ms_total": total / (n - intercept),
         "f": f, "p_f": stats.f.sf(f, len(terms), df), "sigma": variance**0.5,
         "r2": 1 - q / total, "r_multiple": (1 - q / total) ** 0.5,
         "r2_adjusted": 1 - variance / total * (n - intercept), "mean[y]": y.mean(),
@@ -33,7 +34,8 @@ def least_squares(
         margin = stats.t.isf(0.025, df) * se
         own = {
             "coef": estimate, "se": se, "t": estimate / se, "p": 2 * stats.t.sf(abs(estimate / se), df),
-            "ci_low": estimate - margin, "ci_high": estimate + margin, "beta": estimate * column.std() / y.std(),
+            "ci_low": estimate - margin, "ci_high": estimate + margin,
+            "beta": estimate * column.std() / y.std(),
             "ss_partial": estimate**2 / diagonal, "f_partial": (estimate / se) ** 2,
             "vif": diagonal * n * column.var(),
         }  # fmt: skip
@@ -90,7 +92,7 @@ def r_summary(w: Pen) -> str:
         f"{w(f't[{x}]', '.3f'):>7} {w(f'p[{x}]', '#.3g', '2e-16'):>8} {w.stars(f'p[{x}]', legend)}"
         for x in w.rows
     )
-    return f"""Call:
+    start = f"""Call:
 lm(formula = y ~ {" + ".join(w.terms)}, data = made)
 
 Coefficients:
@@ -101,19 +103,20 @@ Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’
 
 Residual standard error: {w("sigma", "#.4g")} on {w("df_residual")} degrees of freedom
 Multiple R-squared:  {w("r2", ".4f")},\tAdjusted R-squared:  {w("r2_adjusted", ".4f")}
-F-statistic: {w("f", "#.4g")} on {w("df_regression")} and {w("df_residual")} DF,  p-value: {w("p_f", "#.4g", "2.2e-16")}
-"""
+F-statistic: {w("f", "#.4g")} on {w("df_regression")} and {w("df_residual")} DF"""
+    return f"{start},  p-value: {w('p_f', '#.4g', '2.2e-16')}\n"
 
 
 def stata(w: Pen) -> str:
     def source(label: str, of: str) -> str:
         return f"{label:>12} | {w(f'ss_{of}', '#.9g'):>11} {w(f'df_{of}'):>9} {w(f'ms_{of}', '#.9g'):>11}"
 
+    rule = "-" * 13 + "+" + "-" * 34
     head = f"""      Source |       SS           df       MS      Number of obs   = {w("n"):>9}
--------------+----------------------------------   F({w("df_regression")}, {w("df_residual")}) = {w("f", ".2f"):>9}
+{rule}   F({w("df_regression")}, {w("df_residual")}) = {w("f", ".2f"):>9}
 {source("Model", "regression")}   Prob > F        = {w("p_f", ".4f"):>9}
 {source("Residual", "residual")}   R-squared       = {w("r2", ".4f"):>9}
--------------+----------------------------------   Adj R-squared   = {w("r2_adjusted", ".4f"):>9}
+{rule}   Adj R-squared   = {w("r2_adjusted", ".4f"):>9}
 {source("Total", "total")}   Root MSE        = {w("sigma", "#.5g"):>9}
 """
     specs = {"coef": "#.7g", "se": "#.7g", "t": ".2f", "p": ".3f", "ci_low": "#.7g", "ci_high": "#.7g"}

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import exactreg
 from benchmarks.printouts import LAYOUTS, Pen, least_squares
 from exactreg import InputError
-from exactreg.cli import main
+from exactreg.cli import cli
 
 _rng = np.random.default_rng(5)
 DATA = {name: [float(f"{v:.2f}") for v in _rng.normal(10, 3, 40)] for name in ("x1", "x2", "x3")}
@@ -60,7 +60,7 @@ Dependent Mean   {mean[y]:.5f}    Adj R-Sq     {r2_adjusted:.4f}
                Parameter     Standard
 Variable        Estimate        Error    t Value    Pr > |t|   Type II SS    95% Confidence Limits
 
-$   {coef[$]:.5f}   {se[$]:.5f}   {t[$]:.2f}   {p[$]:.4f}   {ss_partial[$]:.5f}   {ci_low[$]:.5f}   {ci_high[$]:.5f}
+$  {coef[$]:.5f}  {se[$]:.5f}  {t[$]:.2f}  {p[$]:.4f}  {ss_partial[$]:.5f}  {ci_low[$]:.5f}  {ci_high[$]:.5f}
 """
 EXCEL = """SUMMARY OUTPUT\t\t
 
@@ -125,6 +125,7 @@ WRAPPINGS = {
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "hard spaces": lambda text: text.replace(" ", "\xa0"),
     "double spaced": lambda text: text.replace("\n", "\n\n"),
+    "coloured": lambda text: re.sub("(?m)^(.+)$", "\x1b[32m\\1\x1b[0m", text),
     "minus signs": lambda text: re.sub(r"(?<=\s)-(?=[\d.])", "−", text),
 }
 
@@ -213,6 +214,23 @@ def test_a_journal_table_of_several_models(grid, inside):
     assert result.counts == {"correct": 24}
     assert [f.name for f in result if f.where.endswith("(2)")][:2] == ["coef[x2]", f"{inside}[x2]"]
     assert exactreg.check(text).passed
+
+
+@pytest.mark.parametrize("gap", [" ", "     "])
+def test_brackets_beside_their_estimates(gap):
+    rows, notes = journal_rows()
+    pairs = zip(rows[2:10:2], rows[3:10:2], strict=True)
+    body = [
+        [a[0], *((x and x + gap + y) or "—" for x, y in zip(a[1:], b[1:], strict=True))] for a, b in pairs
+    ]
+    text = GRIDS["markdown"]([*rows[:2], *body, *rows[10:]]) + notes
+    assert exactreg.check(text, DATA).counts == {"correct": 24}
+
+
+def test_a_column_of_another_method():
+    rows, notes = journal_rows()
+    result = exactreg.check(fixed_width([["", "OLS", "probit", "OLS"], *rows]) + notes, DATA)
+    assert result.counts == {"correct": 16, "unchecked": 8}
 
 
 def test_gaps_without_alignment_are_not_guessed():
@@ -332,7 +350,7 @@ def test_a_saved_case_gives_the_same_findings(tmp_path, with_data):
         csv.writer(file).writerows([DATA, *zip(*DATA.values(), strict=True)])
 
     def findings(*arguments):
-        run = CliRunner().invoke(main, ["check", *arguments, "--format", "json"])
+        run = CliRunner().invoke(cli, ["check", *arguments, "--format", "json"])
         assert run.exit_code == 0, run.output
         return sorted((f["where"], f["name"], f["verdict"]) for f in json.loads(run.stdout)["findings"])
 

@@ -68,7 +68,7 @@ class Inquiry:
         if self.holds(self.facts(everything, ())):
             return {}
         routes = self.reproduced()
-        # A figure that was worked out from rounded ones need not be the true value rounded, so it accuses none.
+        # A figure worked out from rounded ones need not be the true value rounded, so it accuses none.
         while core := self.core(self.facts(everything - set(self.doubts) - set(routes))):
             self.accuse(core, everything - set(self.doubts), routes)
         loosened: set[int] = set()
@@ -108,7 +108,7 @@ class Inquiry:
         self.doubts |= {i: Doubt("wrong", core, _others(core, i)) for i in core}
 
     def choose(self, mended: dict[int, Solution], facts: Facts, core: Facts) -> None:
-        """Among figures that would each mend it, stars are doubted first, and then one that a slip explains."""
+        """Of figures that would each mend it, stars are doubted first, then one that a slip explains."""
         allowed = {i: solution.ranges[self.evidence[i].name] for i, solution in mended.items()}
         stars = [i for i in mended if self.evidence[i].is_stars]
         meant = {
@@ -128,7 +128,7 @@ class Inquiry:
         return list(islice(found, 2))
 
     def reproduced(self) -> dict[int, Identity]:
-        """The figures that a formula gives from others exactly as they are printed, in the order of calculation.
+        """The figures that a formula gives from others as they are printed, in the order of calculation.
 
         No figure may rest on itself through others.
         """

@@ -158,7 +158,7 @@ def _degrees(df1: Interval, df2: Interval) -> tuple[int, int, int | None] | None
         return None
     if df1.low > 1 and not (df2.is_point and df2.low <= most):
         return None
-    return int(df1.low), int(min(df2.low, most)), int(df2.high) if df2.high <= most else None
+    return int(df1.low), int(min(df2.low, Decimal(most))), int(df2.high) if df2.high <= most else None
 
 
 @lru_cache(maxsize=4096)

@@ -20,6 +20,7 @@ from exactreg.values.expression import Expr, Named, Number, Operation
 
 _MOST_NARROWINGS = 24
 _PROGRESS = Decimal("0.99")
+_TWO = Interval(Decimal(2), Decimal(2))
 _DISTRIBUTIONS = ("f_tail", "f_critical")
 
 _UPWARD: dict[str, Callable[..., Interval]] = {
@@ -27,7 +28,7 @@ _UPWARD: dict[str, Callable[..., Interval]] = {
     "-": intervals.subtract,
     "*": intervals.multiply,
     "/": intervals.divide,
-    "^": lambda base, power: intervals.square(base) if power == (2, 2) else EVERYTHING,
+    "^": lambda base, power: intervals.square(base) if power == _TWO else EVERYTHING,
     "neg": intervals.negate,
     "abs": intervals.absolute,
     "sqrt": intervals.root,
@@ -47,9 +48,9 @@ def _downward(operator: str, z: Interval, x: list[Interval]) -> Sequence[Interva
             return intervals.add(z, x[1]), intervals.subtract(x[0], z)
         case "*":
             return intervals.divide(z, x[1]), intervals.divide(z, x[0])
-        case "/" if x[1] != (0, 0):
+        case "/" if any(x[1]):
             return intervals.multiply(z, x[1]), intervals.divide(x[0], z)
-        case "^" if x[1] == (2, 2):
+        case "^" if x[1] == _TWO:
             return (intervals.with_size(intervals.root(z), x[0]),)
         case "neg":
             return (intervals.negate(z),)
@@ -201,7 +202,7 @@ class Network:
         return checked
 
     def _derivable(self, facts: Facts) -> set[int]:
-        """Leaves out each fact in turn, all at once: bit i of a quantity says that it is known without fact i."""
+        """Leaves out each fact at once: bit i of a quantity says that it is known without fact i."""
         known = dict.fromkeys(self.domains, 0)
         for number, (name, _) in facts.items():
             known[name] |= ~(1 << number)

@@ -76,7 +76,7 @@ def _sections_with_data(drafts: list[Draft], matcher: Matcher, label: str) -> li
             sections.append(unchecked_section(draft, unmatched.reason))
     if failures and not any(section.figures for section in sections):
         raise InputError(
-            f"{failures[0]} Give the model with --formula, such as 'y ~ x1 + x2', with its terms in the order "
-            "of the rows; or leave out --data."
+            f"{failures[0]} Give the model with --formula, such as 'y ~ x1 + x2', with its terms in the "
+            "order of the rows; or leave out --data."
         )
     return sections

@@ -108,7 +108,7 @@ class Cell(NamedTuple):
 
 
 def last_cells(text: str, width: int) -> list[Cell]:
-    """The figures, and the signs for no value, with which a line ends. Stars go with the figure before them."""
+    """The figures, and the signs for no value, with which a line ends. Stars go with their figure."""
     cells: list[Cell] = []
     for word in _WORD.finditer(text):
         is_mark = (

@@ -18,10 +18,11 @@ from exactreg.phrases import say
 _BRACKET = rf"[(\[（] ?(?:df ?= ?)?{FIGURE}(?:[,;] ?{FIGURE})?{STARS}? ?[)\]）]"
 _CELL = re.compile(
     rf"(?<!\S)(?=\S)(?:(?P<figure>{FIGURE})(?: ?(?P<stars>{STARS}))?)?"
-    rf"(?:(?(figure) {{0,2}})(?P<bracket>{_BRACKET})(?P<late_stars>{STARS})?)?(?<=\S)(?!\S)"
+    rf"(?:(?(figure)\s*)(?P<bracket>{_BRACKET})(?P<late_stars>{STARS})?)?(?<=\S)(?!\S)"
 )
 _NUMBERED = re.compile(r"(?:Model ?|模型 ?)\(?[0-9]+\)?|[(（][0-9]{1,2}[)）]")
 _SWITCH = r"\S.*\s(?:yes|no|y|n|x|✓|是|否|控制|included)\s*$"
+_NO_ENTRY = re.compile(r"(?<!\S)[—–](?!\S)|(?<=\s\s)-(?!\S)|(?<=\t)-(?!\S)")
 _MOST_LINES_AROUND = 8
 
 Span = tuple[int, int]
@@ -78,9 +79,7 @@ def _opens_term(rows: Sequence[_Row], i: int) -> bool:
     below = rows[i + 1] if i + 1 < len(rows) else None
     if below and below.is_brackets and not below.is_numbering:
         return len(below.cells) == len(row.cells) or not below.label
-    return all(cell.bracket and "df" not in cell.bracket for cell in row.cells) and not _is_numbering(
-        row.line
-    )
+    return all(cell.bracket and "df" not in cell.bracket for cell in row.cells)
 
 
 def _counts_up(line: Line) -> bool:
@@ -97,7 +96,7 @@ def read_journals(lines: Sequence[Line], reading: Reading) -> tuple[list[Draft],
     """The models of every such table, and the lines that belong to none."""
     rows: list[_Row] = []
     for line in (line for line in lines if line.text):
-        row = _row(line)
+        row = _row(line._replace(text=_NO_ENTRY.sub(" ", line.text)))
         # Under an estimate, (1) is a standard error.
         above = rows[-1] if rows and row.is_brackets and len(rows[-1].cells) == len(row.cells) else None
         is_error = above and all(cell.figure and not cell.bracket for cell in above.cells)
@@ -202,12 +201,12 @@ class _Table:
         """Each cell's model. A row with gaps needs the table's alignment, and is left unread without it."""
         if len(row.cells) == self.width:
             return list(zip(self.drafts, row.cells, strict=True))
-        under = [
-            [i for i, (left, right) in enumerate(self.spans) if left < cell.span[1] and cell.span[0] < right]
-            for cell in row.cells
+        overlaps = [
+            [min(b, cell.span[1]) - max(a, cell.span[0]) for a, b in self.spans] for cell in row.cells
         ]
-        if self.is_aligned and all(len(i) == 1 for i in under) and len({i[0] for i in under}) == len(under):
-            return [(self.drafts[i], cell) for (i,), cell in zip(under, row.cells, strict=True)]
+        under = [each.index(max(each)) for each in overlaps if max(each, default=0) > 0]
+        if self.is_aligned and len(set(under)) == len(row.cells):
+            return [(self.drafts[i], cell) for i, cell in zip(under, row.cells, strict=True)]
         reason = say(
             "line {line}: the columns are not aligned, so its model is not known", line=row.line.number
         )
@@ -328,7 +327,7 @@ def _figures(cell: _Cell) -> list[str]:
     inside = (cell.bracket or "  ")[1:-1]
     # The comma of [0.5,1.5] parts two figures; that of (1,234.5) does not.
     parts = re.split(r"; ?|, |,(?=[-−])" + r"|," * (inside.count(".") > 1), inside)
-    return [cell.figure] * bool(cell.figure) + [m[0] for part in parts if (m := re.search(FIGURE, part))]  # type: ignore[return-value]
+    return [match[0] for part in (cell.figure or "", *parts) if (match := re.search(FIGURE, part))]
 
 
 def _bracketed(note: str) -> tuple[str, str | None]:

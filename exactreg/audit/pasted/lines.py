@@ -13,6 +13,7 @@ from exactreg.audit.printed import Printed, read_printed
 FIGURE = r"(?:[<>] ?)?[-+−–]?(?:[0-9]+(?:[.,][0-9]+)*(?:\.(?=[eE]))?|[.,][0-9]+)(?:[eE][-+−]?[0-9]+)?%?"
 STARS = r"(?:[*∗]+|[†‡+])"
 
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\0\u200b\ufeff]")
 _PREFIX = re.compile(r"^\s*(?:##|#>|#(?=\s|$)) ?")
 _RULE = re.compile(r"\s*(?:[-=_+:|─━═┼ \t]*[-=_─━═]{3}[-=_+:|─━═┼ \t]*|```.*|~~~.*)")
 _LEADING_RULE = re.compile(r"^[-+]{5,}(?=\s)")
@@ -47,12 +48,12 @@ class Line(NamedTuple):
 def split_lines(text: str, label: str) -> list[Line]:
     is_latex = "\\begin{tabular" in text
     lines = []
-    raw_lines = re.split(r"\r\n?|\n", text.replace("\ufeff", ""))
+    raw_lines = re.split(r"\r\n?|\n", text)
     limits.PASTED_LINES.check(len(raw_lines), "check", label)
     for number, raw in enumerate(raw_lines, 1):
         limits.PASTED_LINE.check(len(raw), f"{label}, line {number}", raw)
-        plain = _PREFIX.sub("", html.unescape(raw) if ";" in raw else raw)
-        plain = re.sub(r"[^\S\t]", " ", plain).replace("\u200b", "")
+        plain = _PREFIX.sub("", _INVISIBLE.sub("", html.unescape(raw) if ";" in raw else raw))
+        plain = re.sub(r"[^\S\t]", " ", plain)
         if is_latex:
             plain = _LATEX.sub("", plain).replace("&", "\t")
         if _RULE.fullmatch(plain) or (is_latex and not plain.strip()):

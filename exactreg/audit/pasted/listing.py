@@ -258,7 +258,7 @@ def _source(label: str) -> str | None:
 
 
 def _fitted(heading: Heading, text: str, cells: list[Cell]) -> tuple[str, list[tuple[Column, Cell]]] | None:
-    """A row's label and each cell's column. Cells are counted, not measured, so lost alignment does no harm."""
+    """A row's label and each cell's column. Cells are counted, so lost alignment does no harm."""
     for skipped, first in enumerate(cells):
         label, columns, count = row_label(text[: first.start]), heading.columns, len(cells) - skipped
         if heading.kind == "sources" and (_source(label) or pattern("pure error").fullmatch(label)):

@@ -53,8 +53,9 @@ COLUMNS = SPANNERS | {
     r"r": "r_multiple",
     r"durbin-watson": "durbin_watson",
     r"press": "press",
-    r"standardized estimate|beta": "beta",
-    r"(?:robust )?(?:std\.? ?err(?:or|\.)?|standard error|s\.e\.|se coef|se|st\.?dev|error|of estimate|标准[误错][差误]?)": "se",
+    r"standardized estimate|beta|β": "beta",
+    r"(?:robust )?(?:std\.? ?err(?:or|\.)?|standard error|s\.e\.|se coef|se b|se|st\.?dev)": "se",
+    r"error|of estimate|标准[误错][差误]?": "se",
     r"(?:parameter )?estimate|coefficients?|coeff?\.?|b|系数": "coef",
     r"pr ?\(>z\)|p ?> ?z": "p",
     r"pr ?\(>[tf]\)|(?:pr|p|prob) ?> ?[tf]|p[-_.\s]?value|significance f|sig\.?|p|显著性": "p",
@@ -74,7 +75,7 @@ COLUMNS = SPANNERS | {
 """The first that fits is taken. `?` is a column that is known and not checked."""
 
 REPEATED = {"ss": "ms", "coef": "beta"}
-"""What a label means the second time, when its upper half is on the line above: Sum of / Squares, Mean / Squares."""
+"""What a label means the second time, when its upper half is on the line above, as in Mean / Squares."""
 
 SOURCES = {
     r"regression|model|回归(?:分析)?": "regression",
@@ -92,8 +93,8 @@ _LIKELIHOOD = r"log[-.\s]?lik(?:elihood|\.)?"
 
 RESTATED = (
     r"r\^2 = (?P<ss_regression>#) / (?P<ss_total>#) = (?P<r2>#)",
-    r"f\((?P<df_regression>\d+), (?P<df_residual>\d+)\) = (?P<ms_regression>#) / (?P<ms_residual>#) = (?P<f>#)"
-    r" \[p-value (?P<p_f>#)\]",
+    r"f\((?P<df_regression>\d+), (?P<df_residual>\d+)\) = (?P<ms_regression>#) / (?P<ms_residual>#)"
+    r" = (?P<f>#) \[p-value (?P<p_f>#)\]",
     r"all variables entered: r-square = (?P<r2>#) and c\(p\) = (?P<cp_full>#)",
 )
 """Statements that may repeat a figure without beginning another model."""
@@ -101,21 +102,23 @@ RESTATED = (
 STATEMENTS = (
     *RESTATED,
     r"residual standard error: (?P<sigma_four_digits>#) on (?P<df_residual>\d+) degrees of freedom",
-    r"f-statistic: (?P<f>#) on (?P<df_regression>\d+) and (?P<df_residual>\d+) df,?(?: p-value: ?(?P<p_f>#))?",
-    rf"f ?\( ?(?P<df_regression>\d+), ?(?P<df_test>{_DF})\){_IS}(?P<f>#)",
+    r"f-statistic: (?P<f>#) on (?P<df_regression>\d+) and (?P<df_residual>\d+) df,?"
+    r"(?: p-value: ?(?P<p_f>#))?",
+    rf"f ?\( ?(?P<df_regression>\d+), ?(?P<df_test>{_DF})\){_IS}(?P<f>#)(?:, p ?=? ?(?P<p_f>#))?",
     r"using observations (?:1-(?P<n>\d+)\s*$|\S+ \([nt] = (?P<n_>\d+)\))",
     *(
         rf"(?:{label}){_IS}(?P<{stat}>#)"
         for label, stat in {
             r"number of observations read": "n_read",
-            _N: "n",
+            _N + r"|n(?= ?=)": "n",
             r"df residuals": "df_residual",
             r"df model": "df_regression",
             rf"(?:pseudo|centered|within|between|overall) {_R2}|{_R2} ?\(pred\)": "unknown",
             rf"{_ADJUSTED}(?: \(uncentered\))?": "r2_adjusted",
             rf"(?:multiple |uncentered )?{_R2}(?: \(uncentered\))?": "r2",
             r"multiple r": "r_multiple",
-            r"root mse|s\.e\. of regression|residual standard deviation|^ ?(?:standard error|标准误差)|s(?= ?=)": "sigma",
+            r"root mse|s\.e\. of regression|residual standard deviation": "sigma",
+            r"^ ?(?:standard error|标准误差)|s(?= ?=)": "sigma",
             r"scale(?=:)": "ms_residual",
             r"prob ?> ?f|prob \(f-statistic\)|p-value\(f\)": "p_f",
             r"f-statistic": "f",
@@ -164,39 +167,51 @@ RESPONSE = (
     r"(?:dep(?:endent|\.) variable|^ ?response|因变量) ?[:：] ?(?P<name>\S+(?:[^\S\t]\S+)*)",
     r"^ ?regression analysis: (?P<name>.+?) versus ",
 )
-EQUATION = r"^ ?(?:the regression equation is )?(?P<name>[^=~]{1,60}?) = (?P<terms>(?:- )?#(?: [^-+\s]+)?(?: [-+] # [^-+=]+)+)$"
+EQUATION = (
+    r"^ ?(?:the regression equation is )?(?P<name>[^=~]{1,60}?) = "
+    r"(?P<terms>(?:- )?#(?: [^-+\s]+)?(?: [-+] # [^-+=\s]+(?: [^-+=\s]+)*)+)$"
+)
 EQUATION_TERM = r"(?P<sign>[-+] )?(?P<figure>#)(?: (?P<label>[^-+\s][^-+]*))?"
 
 OTHER_METHODS = (
     r"logit|logistic|probit|tobit|poisson|binomial|ordered|multinomial|quantile|median|cox|hazard|heckman"
-    r"|instrumental|2sls|iv|gmm|f?gls|glm|mle|mixed|random[-\s]effects|fixed[-\s]effects \(within\)|panel linear"
+    r"|instrumental|2sls|iv|gmm|f?gls|glm|mle|mixed|random[-\s]effects"
+    r"|fixed[-\s]effects \(within\)|panel linear"
 )
 NOT_LEAST_SQUARES = (
-    rf"^ ?(?:{OTHER_METHODS}|robust|prais-winsten|generalized linear|linear mixed)\b[^:=~]{{0,40}}\b(?:regression|model)\b",
+    rf"^ ?(?:{OTHER_METHODS}|robust|prais-winsten|generalized linear|linear mixed)\b"
+    r"[^:=~]{{0,40}}\b(?:regression|model)\b",
     r"^ ?(?!ols |wls )[a-z]+(?: [a-z]+){0,4} regression results ?$",
     r"^ ?model \d+: (?!ols,|wls,|pooled ols,).*using",
     r"^ ?model: (?:glm|gls|glsar|rlm|gee|logit|probit|poisson|quantreg|mixedlm)\b",
     r"^ ?the (?!reg |glm )\w+ procedure",
     r"^ ?(?!lm\()[\w.:]+\((?:formula|fixed) = ",
-    rf"pseudo {_R2}|residual deviance|(?:wald|lr) chi2|^ ?instrumented:|absorbing indicators|-2 log likelihood",
+    rf"pseudo {_R2}|residual deviance|(?:wald|lr) chi2",
+    r"^ ?instrumented:|absorbing indicators|-2 log likelihood",
 )
 ROBUST = (
     r"covariance type: hc[0-3]|standard errors, variant hc[0-3]\b|^ ?robust(?: hc[23])? ?$|robust std\. err"
     r"|heteroscedasticity robust \(hc[0-3]\)"
 )
 OTHER_ERRORS = (
-    r"covariance type: (?!\s|nonrobust|hc[0-3])|robust to cluster|\bhac\b|newey|adjusted for [\d,]+ clusters|clustered"
+    r"covariance type: (?!\s|nonrobust|hc[0-3])|robust to cluster|"
+    r"\bhac\b|newey|adjusted for [\d,]+ clusters|clustered"
     r"|^ ?(?:observed )?(?:bootstrap|jackknife|linearized)\b|test of coefficients|variant hc3a"
 )
-WEIGHTED = r"^ ?wls regression|^ ?model:? (?:\d+: )?wls\b|sum of wgt is|^ ?weight: |weighted (?:residuals|least squares|analysis)"
+WEIGHTED = (
+    r"^ ?wls regression|^ ?model:? (?:\d+: )?wls\b|sum of wgt is|^ ?weight: "
+    r"|weighted (?:residuals|least squares|analysis)"
+)
 WEIGHT_NAME = (
     r"variable used as weight: (?P<name>\S+)|^ ?weight: (?P<name_>\S+)|\[aw(?:eight)? ?= ?(?P<name__>\w+)\]"
 )
 COUNTS_LIKE_STATA = r"^ ?(?:[ow]ls regression results|results: |dep\. variable:)"
 
 NOT_A_RESULT = (
-    r"(?:date|time): ?(?:\w{3}, \d+ \w{3} \d+|\d+-\d+-\d+ \d+:\d+|\d+:\d+:\d+)|^ ?(?:\[\d+\] [a-z]|[>?.] |>>> ).*"
-    r"|^ ?[a-z]\.? ?(?:predictors|dependent variable|预测变量|因变量).*|^ ?(?:table|model|step) \d+\b|step \d+"
+    r"(?:date|time): ?(?:\w{3}, \d+ \w{3} \d+|\d+-\d+-\d+ \d+:\d+|\d+:\d+:\d+)"
+    r"|^ ?(?:\[\d+\] [a-z]|[>?.] |>>> ).*"
+    r"|^ ?[a-z]\.? ?(?:predictors|dependent variable|预测变量|因变量).*"
+    r"|^ ?(?:table|model|step) \d+\b|step \d+"
     r"|p-value was highest for variable \d+|^ ?(?:gretl version|current session|listing \d+ var|\d+\) \w).*"
 )
 """Digits that are no figure of the model: a date, a footnote, a command."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -167,7 +168,8 @@ def causes(account: Account, findings: Mapping[Claim, Finding]) -> list[Cause]:
             copied = [copy.claim for claim in direct for copy in _rounded_copies(account.replays[claim])]
             names = _names(copied)
             if root == "correlations":
-                names = kept(Assumption(root, min(claim.printed.places for claim in copied)))
+                places = Counter(claim.printed.places for claim in copied).most_common(1)[0][0]
+                names = kept(Assumption(root, places))
             statement = say("Rounded figures were carried on: {names}.", names=names)
         found.append(Cause(statement, examples(direct), examples(descendants)))
     return found

@@ -175,9 +175,8 @@ class Ledger:
         yield from self._one_step(claim, NOTHING_ASSUMED)
         yield from _by_each_route(claim, self._deep(claim, NOTHING_ASSUMED))
         if self._has_correlations and QUANTITIES[claim.name.stat].group != "data":
-            yield from islice(
-                _by_each_route(claim, self._deep(claim, NOTHING_ASSUMED, by_correlations=True)), 1
-            )
+            world = self._deep(claim, NOTHING_ASSUMED, by_correlations=True)
+            yield from islice(_by_each_route(claim, world), 1)
 
 
 def _by_each_route(claim: Claim, world: World) -> Iterator[Trial]:

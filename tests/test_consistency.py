@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactreg
+from benchmarks.error_rates import figures as calculated
+from benchmarks.error_rates import generated_data
 from benchmarks.printouts import LAYOUTS, Pen, least_squares, made_data
 from benchmarks.without_data import false_alarms, planted
 from exactreg.audit.case import Case, Figure, Section
@@ -22,8 +24,8 @@ from exactreg.audit.printed import parse_printed
 quickly = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 
-def judged(figures, formula="y ~ x1 + x2", **section):
-    listed = tuple(Figure(name, parse_printed(text)) for name, text in figures.items())
+def judged(printed, formula="y ~ x1 + x2", **section):
+    listed = tuple(Figure(name, parse_printed(text)) for name, text in printed.items())
     return exactreg.check(Case((Section(figures=listed, **section),), formula=formula))
 
 
@@ -71,6 +73,21 @@ def test_a_hand_calculation_is_carried_and_not_wrong():
     result = exactreg.check(replace(load_case("wheat"), data=None))
     assert having("wrong", result) == []
     assert "f" in having("carried", result)
+
+
+@pytest.mark.parametrize("seed", [3, 12, 15, 16])
+def test_a_simulated_hand_calculation_is_not_wrong(seed):
+    dice = random.Random(seed)
+    data = generated_data(dice)
+    formula = "y ~ " + " + ".join(name for name in data if name != "y")
+    assert set(judged(calculated(data, dice, carry=False), formula).counts) <= {"consistent", "unchecked"}
+    assert judged(calculated(data, dice, carry=True), formula).passed
+
+
+def test_sequential_sums_of_squares_add_up():
+    sums = {"ss_sequential[x1]": "10.0", "ss_sequential[x2]": "5.0"}
+    assert judged(sums | {"ss_regression": "15.0"}).counts == {"consistent": 3}
+    assert not judged(sums | {"ss_regression": "15.7"}).passed
 
 
 def test_the_typos_in_halds_tables_are_found_without_the_data():

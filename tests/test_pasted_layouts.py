@@ -316,6 +316,20 @@ def test_what_is_not_understood_is_listed():
     assert (result["x1 Wobble"].printed, result["Skewness"].printed) == ("7.77", "0.25")
 
 
+def test_sas_gives_the_intercept_an_inflation_of_zero():
+    text = "Variable  DF  Estimate  Error  Inflation\n$  1  {coef[$]:.5f}  {se[$]:.5f}  {vif[$]:.5f}\n"
+    w = pen()
+    w.values["vif[Intercept]"] = 0
+    assert exactreg.check(filled(text, w), DATA, FORMULA).counts == {"correct": 11}
+
+
+def test_a_stray_bracket_under_the_numbers_of_the_models():
+    rows, notes = journal_rows()
+    assert exactreg.check(
+        fixed_width([["", "Model 1", "Model 2", "Model 3"], ["(0)"], *rows[2:]]) + notes
+    ).passed
+
+
 def test_a_row_with_a_cell_missing_is_not_shifted():
     w = pen()
     text = LAYOUTS["R"](w).replace(dict(w.written)["se[x1]"], "")
@@ -356,7 +370,7 @@ def test_a_saved_case_gives_the_same_findings(tmp_path, with_data):
 
     first = findings(output, "--save-case", case, *["--data", data] * with_data)
     assert first == findings(case)
-    assert ("line 1", "cv_residual", "correct" if with_data else "consistent") in first
+    assert ("table at line 1", "cv_residual", "correct" if with_data else "consistent") in first
 
 
 def test_a_file_in_the_layout_of_nist():

@@ -16,8 +16,8 @@ from exactreg.names import Name
 
 _DEEPEST_STEPS = 3
 _MOST_TRIALS = 40
-_MOST_SOLVED_FACTS = 150_000
-"""Past this much work, a conflict is put down to all its figures together."""
+_MOST_SOLVED_FACTS = 30_000
+"""Past this much work there are many errors, and each is looked for in its neighbourhood alone."""
 
 
 class Doubt(NamedTuple):
@@ -63,14 +63,22 @@ class Inquiry:
                 core = {i: core[i] for i in sorted(smaller)}
         return core
 
+    def parts(self) -> Iterator[set[int]]:
+        """Each term's figures with those of the model as a whole. Most conflicts lie within one."""
+        by_term: dict[tuple[str, ...], set[int]] = {(): set()}
+        for i, each in enumerate(self.evidence):
+            by_term.setdefault(each.name.args[:1], set()).add(i)
+        return (own | by_term[()] for own in by_term.values())
+
     def run(self) -> dict[int, Doubt]:
         everything = set(range(len(self.evidence)))
         if self.holds(self.facts(everything, ())):
             return {}
         routes = self.reproduced()
         # A figure worked out from rounded ones need not be the true value rounded, so it accuses none.
-        while core := self.core(self.facts(everything - set(self.doubts) - set(routes))):
-            self.accuse(core, everything - set(self.doubts), routes)
+        for part in (*self.parts(), everything):
+            while core := self.core(self.facts(part - self.doubts.keys() - routes.keys())):
+                self.accuse(core, everything - self.doubts.keys(), routes)
         loosened: set[int] = set()
         standing = everything - set(self.doubts)
         while core := self.core(self.facts(standing, loosened)):
@@ -99,13 +107,13 @@ class Inquiry:
             if (name := self.evidence[i].name).model in models and terms.issuperset(name.args[:1])
         }
         scopes = [standing, standing - set(carried), nearby, nearby - set(carried)]
-        for scope in [*scopes, set(core)] if self.work < _MOST_SOLVED_FACTS else ():
+        for scope in scopes if self.work < _MOST_SOLVED_FACTS else scopes[2:]:
             facts = self.facts(scope | set(core))
             mended = {i: rest for i in core if not (rest := self.solve(_without(facts, i))).conflict}
             if mended:
                 self.choose(mended, facts, core)
                 return
-        self.doubts |= {i: Doubt("wrong", core, _others(core, i)) for i in core}
+        self.choose({i: self.solve(_without(core, i)) for i in core}, core, core)
 
     def choose(self, mended: dict[int, Solution], facts: Facts, core: Facts) -> None:
         """Of figures that would each mend it, stars are doubted first, then one that a slip explains."""
@@ -127,13 +135,22 @@ class Inquiry:
         found = (each.printed for each in near if self.holds({**facts, i: (name, each.strict)}))
         return list(islice(found, 2))
 
+    def counts(self) -> dict[Name, Interval]:
+        """The degrees of freedom as printed, or as the sums of squares and mean squares imply them."""
+        printed = [i for i, each in enumerate(self.evidence) if is_count(each.name)]
+        squares = [
+            i for i, each in enumerate(self.evidence) if each.name.stat in ("ss_residual", "ms_residual")
+        ]
+        implied = self.solve(self.facts(printed + squares))
+        return (self.solve(self.facts(printed)) if implied.conflict else implied).ranges
+
     def reproduced(self) -> dict[int, Identity]:
         """The figures that a formula gives from others as they are printed, in the order of calculation.
 
         No figure may rest on itself through others.
         """
         evidence, rank = self.evidence, {stat: position for position, stat in enumerate(QUANTITIES)}
-        counts = self.solve(self.facts(i for i, each in enumerate(evidence) if is_count(each.name))).ranges
+        counts = self.counts()
         numbers = [i for i, each in enumerate(evidence) if _is_number(each)]
         printed = {evidence[i].name: i for i in reversed(numbers)}
         formulas: dict[Name, list[Identity]] = {}

@@ -10,7 +10,7 @@ from exactreg.audit.claims import is_count
 from exactreg.audit.consistency.intervals import EVERYTHING, INFINITY, NOT_NEGATIVE, ONE, SHARE, Interval
 from exactreg.audit.consistency.network import Identity, Network, Within
 from exactreg.errors import Undefined
-from exactreg.model.quantities.regression import df_regression, df_total, r2, ss_residual
+from exactreg.model.quantities.regression import df_regression, df_total, r2, ss_regression, ss_residual
 from exactreg.model.quantities.terms import ss_sequential
 from exactreg.model.sheet import QUANTITIES, Sheet
 from exactreg.names import Name
@@ -71,7 +71,7 @@ def network_of(m: Sheet, printed: Collection[Name], *, abridged: bool, other_err
         for identity in _for_any_df(found) if other_errors else found:
             if all(map(may_join, _names(identity.formula))):
                 identities.append(identity)
-                due += _names(identity.formula)
+                due += [identity.name, *_names(identity.formula)]
     return Network(identities, {name: _domain(name) for name in seen})
 
 
@@ -84,8 +84,8 @@ def _formulas(m: Sheet, name: Name) -> Iterator[Identity]:
         with suppress(Undefined):
             yield Identity(name, m.formula(name, route))
     own = m.of(name)
-    if name.stat == "ss_residual" and own.terms:
-        yield Identity(name._replace(stat="ss_regression"), total(ss_sequential(own, x) for x in own.terms))
+    if name.stat == "ss_sequential" and name.args == own.terms[:1]:
+        yield Identity(ss_regression(own).name, total(ss_sequential(own, x) for x in own.terms))
 
 
 def _for_any_terms(

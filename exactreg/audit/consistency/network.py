@@ -10,11 +10,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache, reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 from exactreg.audit.claims import is_count
 from exactreg.audit.consistency import intervals
-from exactreg.audit.consistency.intervals import EVERYTHING, NOT_NEGATIVE, UP, Interval
+from exactreg.audit.consistency.intervals import EVERYTHING, NOT_NEGATIVE, UP, ZERO, Interval
+from exactreg.model.sheet import QUANTITIES
 from exactreg.names import Name
 from exactreg.values.expression import Expr, Named, Number, Operation
 
@@ -43,7 +45,9 @@ def _downward(operator: str, z: Interval, x: list[Interval]) -> Sequence[Interva
     """What the result z allows each operand. The distributions are not inverted."""
     match operator:
         case "+":
-            return [reduce(intervals.subtract, x[:i] + x[i + 1 :], z) for i in range(len(x))]
+            less_earlier = accumulate(x[:-1], intervals.subtract, initial=z)
+            later = list(accumulate(x[:0:-1], intervals.add, initial=Interval(ZERO, ZERO)))
+            return list(map(intervals.subtract, less_earlier, reversed(later)))
         case "-":
             return intervals.add(z, x[1]), intervals.subtract(x[0], z)
         case "*":
@@ -124,6 +128,10 @@ def _inputs(expr: Expr, solvable: bool = True) -> Iterator[tuple[Name, bool]]:
             yield from _inputs(operand, solvable and not (position and expr.operator in _DISTRIBUTIONS))
 
 
+def _terms(names: Iterable[Name]) -> set[str]:
+    return {name.args[0] for name in names if QUANTITIES[name.stat].group == "term"}
+
+
 class Solution(NamedTuple):
     ranges: dict[Name, Interval]
     conflict: frozenset[int] = frozenset()
@@ -142,6 +150,7 @@ class Network:
         for number, members in enumerate(self.members):
             for name in members:
                 self.mentions[name].append(number)
+        self.terms = [_terms(members) for members in self.members]
         self.domains = dict(domains)
         self.domains = self.solve({}, range(len(identities))).ranges
 
@@ -151,6 +160,9 @@ class Network:
         narrowings: dict[Name, int] = {}
         queue = deque(due)
         queued = set(queue)
+        # An identity of terms about which nothing is given has nothing to add, and is never queued.
+        given = _terms(name for name, _ in facts.values())
+        queued.update(i for i, terms in enumerate(self.terms) if facts and terms and terms.isdisjoint(given))
 
         def narrow(name: Name, allowed: Interval, because: int, is_given: bool = False) -> bool:
             old = ranges[name]
@@ -195,11 +207,15 @@ class Network:
     def cross_checked(self, facts: Facts) -> set[int]:
         """The facts of which the others say something, through the identities."""
         checked = self._derivable(facts)
-        # Degrees of freedom are not solved for, yet a p-value that needs them tests them.
-        for number in [i for i in facts if i not in checked and is_count(facts[i][0])]:
-            if checked - {number} - self._derivable({i: fact for i, fact in facts.items() if i != number}):
-                checked = checked | {number}
-        return checked
+        # A fact that cannot be solved for is tested by those that need it: df by p, b by its two limits.
+        terms = {facts[i][0].args[:1] for i in checked if facts[i][0].stat.startswith("ci_")}
+        return checked | {
+            number
+            for number, (name, _) in facts.items()
+            if number not in checked
+            and (is_count(name) or (name.stat == "coef" and name.args in terms))
+            and checked - self._derivable({i: fact for i, fact in facts.items() if i != number})
+        }
 
     def _derivable(self, facts: Facts) -> set[int]:
         """Leaves out each fact at once: bit i of a quantity says that it is known without fact i."""

@@ -80,7 +80,9 @@ class Draft:
         for match in _LOOSE_FIGURE.finditer(text):
             words = tidy(text[start : match.start()]).strip("*)],; ").rstrip("([=: ")
             label = words if re.search(r"\w", words) else label
-            reason = say("line {line}: its label is not that of a quantity that is checked", line=line.number)
+            reason = say(
+                "its label, on line {line}, is not that of a quantity that is checked", line=line.number
+            )
             self.unread.append(Unread(label or tidy(text)[:60], match[1], reason))
             start = match.end()
 

@@ -51,12 +51,11 @@ class _Row(NamedTuple):
 def _row(line: Line, most: int | None = None) -> _Row:
     """The cells with which a line ends, and the label before them."""
     matches: list[re.Match[str]] = []
-    end = len(line.text)
+    end, is_aligned = len(line.text), re.search(r"\s\s|\t", line.text.strip())
     for match in reversed(list(_CELL.finditer(line.text))):
         is_in_label = (match["figure"] or "").isdigit() and re.search(
-            r"[^\W\d] $", line.text[: match.start()]
+            r"[^\W\d] $", line.text[: match.start()][-2:]
         )
-        is_aligned = re.search(r"\S(?:\s\s|\t)\s*\S", line.text)
         if (
             line.text[match.end() : end].strip()
             or len(matches) == most
@@ -148,7 +147,7 @@ def _tables(rows: list[_Row]) -> Iterator[tuple[list[_Row], list[_Row], list[_Ro
         if terms > 1 or at_foot:
             yield rows[top:first], rows[first:end], rows[end:last]
             floor = last
-        first = max(floor, end)
+        first = max(floor, end, first + 1)
 
 
 def _is_caption(row: _Row) -> bool:
@@ -208,7 +207,7 @@ class _Table:
         if self.is_aligned and len(set(under)) == len(row.cells):
             return [(self.drafts[i], cell) for i, cell in zip(under, row.cells, strict=True)]
         reason = say(
-            "line {line}: the columns are not aligned, so its model is not known", line=row.line.number
+            "the columns of line {line} are not aligned, so its model is not known", line=row.line.number
         )
         for cell in row.cells:
             self.drafts[0].unread += [Unread(row.label, text, reason) for text in _figures(cell)]

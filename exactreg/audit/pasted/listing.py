@@ -210,6 +210,9 @@ class _Reader:
                 self.draft.leave(line.text, line)
                 return
             self.draft.add_row(label)
+        if label == INTERCEPT:
+            # SAS fills these cells with zeros.
+            filled = [(column, cell) for column, cell in filled if column.stat not in _NOT_OF_THE_CONSTANT]
         renamed = {"f": "f_partial", "z": "t"}
         self.record(line, label, [(c._replace(stat=renamed.get(c.stat, c.stat)), cell) for c, cell in filled])
 
@@ -248,7 +251,7 @@ class _Reader:
                 )
             elif cell.is_figure:
                 reason = say(
-                    "line {line}: its label is not that of a quantity that is checked", line=line.number
+                    "its label, on line {line}, is not that of a quantity that is checked", line=line.number
                 )
                 self.draft.unread.append(Unread(tidy(f"{label or ''} {column.label}"), cell.text, reason))
 

@@ -31,7 +31,7 @@ def not_a_fit(draft: Draft) -> Phrase | None:
 
 
 def _where(draft: Draft) -> str:
-    return f"line {draft.line}" + f", model {draft.column}" * bool(draft.column)
+    return f"table at line {draft.line}" + f", model {draft.column}" * bool(draft.column)
 
 
 def _unread(entry: Entry, reason: Phrase) -> Unread:
@@ -140,7 +140,9 @@ def _section(
 
 def _obstacle(entry: Entry, draft: Draft, match: Match, *, has_data: bool) -> Phrase | None:
     stat, declared = entry.stat, draft.declared
-    if entry.row and entry.row not in match.names:
+    if entry.row and (
+        entry.row not in match.names or (entry.row == INTERCEPT and not match.formula.intercept)
+    ):
         return say("'{label}' is not among the model's coefficients", label=tidy(entry.row))
     if stat == "n_read" and not any(x.stat == "n" and x.printed == entry.printed for x in draft.entries):
         return say("it counts rows that were not used")

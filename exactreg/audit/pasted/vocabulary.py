@@ -16,7 +16,7 @@ from exactreg.model.sheet import Robust
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
-    spaced = source.replace(" ?", r"\s*").replace(" ", r"\s+").replace("#", f"(?:{FIGURE})")
+    spaced = source.replace(" ?", r"\s*+").replace(" ", r"\s++").replace("#", f"(?:{FIGURE})")
     return re.compile(spaced, re.IGNORECASE)
 
 

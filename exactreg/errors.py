@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from exactreg.phrases import Phrase
 
@@ -40,3 +40,10 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     folded = {name.casefold(): name for name in known}
     nearest = get_close_matches(typed.casefold()[:200], folded, n=1, cutoff=0.5)
     return f" Did you mean {quoted(folded[nearest[0]])}?" if nearest else ""
+
+
+def check_choice(option: str, given: object, choices: Collection[str]) -> None:
+    if given not in choices:
+        raise InputError(
+            f"{option}: {quoted(given)} is not one of {', '.join(choices)}.{suggestion(str(given), choices)}"
+        )

@@ -22,7 +22,7 @@ class Name(NamedTuple):
         args = f"[{','.join(_protected(arg, ',') for arg in self.args)}]" if self.args else ""
         if self.model is None:
             return self.stat + args
-        return f"{self.stat}{args}@{'+'.join(_protected(term, '+') for term in self.model) or '1'}"
+        return f"{self.stat}{args}@{spell_terms(self.model)}"
 
 
 def parse_name(text: str) -> Name:
@@ -43,6 +43,11 @@ def parse_name(text: str) -> Name:
 def parse_terms(text: str) -> tuple[str, ...]:
     """The terms of `x1 + x3`. `1` or nothing stands for no term."""
     return tuple(term for term in split(text, "+") if term not in ("", "1", INTERCEPT))
+
+
+def spell_terms(terms: tuple[str, ...]) -> str:
+    """What `parse_terms` reads."""
+    return "+".join(_protected(term, "+") for term in terms) or "1"
 
 
 def split(text: str, separator: str, *, unquote: bool = True) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ def calculator(text):
         text = text.replace(sign, python)
 
     def tail(df1, df2, f):
-        return mpmath.betainc(df2 / 2, df1 / 2, 0, df2 / (df2 + df1 * f), regularized=True)
+        return mpmath.betainc(df2 / 2, df1 / 2, 0, df2 / (df2 + df1 * max(f, 0)), regularized=True)
 
     with mpmath.workdps(80):
         names = {"mpf": mpmath.mpf, "sqrt": mpmath.sqrt, "ln": mpmath.log, "pi": mpmath.pi, "tail": tail}
@@ -186,6 +186,25 @@ def test_a_hand_calculation_goes_on_from_its_own_rounded_numbers(places):
         ), step
 
 
+@pytest.mark.parametrize(
+    "rules", [{"method": "backward"}, {"method": "stepwise", "criterion": "aic"}, {"method": "subsets"}]
+)
+def test_a_selection_by_hand_chooses_as_the_true_values_do(rules):
+    lesson = exactreg.explain("blood-glucose", carry=2, **rules)
+    worked = [step for step in steps(lesson) if "numbers" in step]
+    assert any("drift" in step for step in worked)
+    for step in worked:
+        assert abs(calculator(step["numbers"]) - Decimal(step["decimal"])) <= Decimal("0.005"), step
+    assert json.loads(lesson.render("json"))["formula"] == "y ~ x2 + x3 + x4"
+    assert "chosen by the true values" in flat(lesson.summary())
+
+
+def test_an_equation_without_a_significant_term_is_not_called_optimal():
+    assert "this is the optimal" in flat(exactreg.explain("wheat", drop="x2").summary())
+    after = flat(exactreg.explain("wheat", drop=["x2", "x3"]).summary()).partition("Dropping x3")[2]
+    assert "x3 would be too" in after and "this is the optimal" not in after
+
+
 def test_a_hand_calculation_shows_its_drift():
     found = {step["name"]: step for step in steps(exactreg.explain("wheat", drop="x2", carry=4))}
     by_hand = Decimal("0.0349") * Decimal("91.024") - Decimal("0.0005") * Decimal("5.766")
@@ -311,7 +330,6 @@ def test_a_fitted_model_is_explained_with_its_drops_and_pickles():
         (["--get", "cof[x1]"], "Did you mean 'coef'"),
         (["--get", "fitted[99]"], "no row 99"),
         (["--enter", "0.1"], "Add --method"),
-        (["--method", "forward", "--carry", "3"], "Leave out --carry"),
     ],
 )
 def test_bad_requests(arguments, words):

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 import exactreg
-from exactreg import InputError, Undefined
+from exactreg import InputError, Undefined, limits
 from exactreg.cli import cli
 from exactreg.conformance.cross_check import CrossCheck
 from exactreg.floating import FloatData, FloatModel
@@ -67,6 +67,17 @@ def test_cross_check_covers_the_whole_report():
     assert set(report["cross_check"]) == set(report["values"]) >= {"press", "f_test[x1 = x3/2]"}
     assert all(each["agrees"] and each["digits"] > 11 for each in report["cross_check"].values())
     assert float(report["cross_check"]["coef[x1]"]["float"]) == pytest.approx(1.853389980, abs=1e-9)
+
+
+def test_the_limit_on_cells_counts_rows_and_not_their_frequencies(tmp_path, monkeypatch):
+    path = tmp_path / "counts.csv"
+    path.write_text("y,x,f\n1,1,900\n3,2,900\n4,4,900\n9,5,900\n")
+    args = ["fit", str(path), "y ~ x", "--frequencies", "f", "--cross-check"]
+    for most, status in ((12, 0), (11, 2)):
+        monkeypatch.setattr(limits, "CROSS_CHECK_CELLS", limits.Limit(most, "cells"))
+        result = CliRunner().invoke(cli, args)
+        assert result.exit_code == status
+    assert "4 rows of 3 columns" in result.stderr
 
 
 def test_cross_check_shows_the_digits_that_doubles_lose():

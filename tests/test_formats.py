@@ -104,7 +104,7 @@ def test_without_matplotlib_the_page_lacks_just_its_pictures(chapter, monkeypatc
     with_pictures = chapter.render("html")
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     without = chapter.render("html")
-    hint = re.search(r'<p class="remark">.*exactreg\[plot\].*\n', without)[0]
+    hint = re.search(r'<p class="remark">.*pip install.*\[plot\].*\n', without)[0]
     assert without.replace(hint, "") == re.sub(
         r'(?s)<div class="figures">.*?</figure>\n</div>\n', "", with_pictures
     )

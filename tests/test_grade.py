@@ -71,7 +71,10 @@ def test_the_float_engine_passes_every_problem():
     result = CliRunner().invoke(cli, ["grade", "--engine", "float", "--format", "json"])
     report = json.loads(result.stdout)
     assert result.exit_code == 0 and report["schema"] == 1 and not report["skipped"]
-    assert all(each["passed"] and not each["not_supplied"] for each in report["problems"])
+    assert all(each["passed"] for each in report["problems"])
+    for each in (each for each in report["problems"] if each["not_supplied"]):
+        assert float(exactreg.suite().problems[each["problem"]].exact["ss_residual"]) < 1e-25
+        assert not {"coef", "fitted", "ss_residual"} & {*each["not_supplied"]}
     assert all(p["digits"] == min(v["digits"] for v in p["values"].values()) for p in report["problems"])
     digits = [each["digits"] for each in report["problems"] if not each["problem"].startswith("collinear-")]
     assert sum(count >= 9 for count in digits) >= 0.75 * len(digits)
@@ -134,6 +137,7 @@ BAD = "nist-norris,coef[x1],1.002\n"
         ("nist-noint2", "coef[x1]", 8 / 11 * (1 + 0.99e-6), False, 6),
         ("nist-noint2", "coef[x1]", 0.72727272727273, True, 14.4),
         ("nist-noint2", "coef[x1]", math.nan, False, 0),
+        ("nist-wampler2", "t[x1]", math.nan, False, 0),
         ("nist-noint2", "coef[x1]", -math.inf, False, 0),
         ("nist-noint2", "rank", 1, True, 16),
         ("nist-noint2", "df_residual", 1, False, 0.3),
@@ -166,11 +170,39 @@ def test_a_convention_is_named(name, value, note):
 
 
 def test_what_is_not_graded_is_said(tmp_path):
-    rows = GOOD + "perfect-fit,t[x1],Inf\ncollinear-sum,coef[x1],7\nnist-wampler2,t[x1],NA\n"
+    rows = GOOD + "perfect-fit,t[x1],Inf\ncollinear-sum,coef[x1],7\nnist-wampler2,t[x1],Inf\n"
     result = run(tmp_path, rows)
     assert result.exit_code == 0 and "1 of 1" in result.stdout
     for said in ("Not supplied", "Problems skipped", "no true value", "singular", "rounding alone"):
         assert said in result.stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","problem","quantity","value"\n"1","nist-noint2","c[x1,x1]",0.012987012987013\n',
+        '"problem";"quantity";"value"\r\n"nist-noint2";"c[x1,x1]";0,012987012987013\r\n',
+        "problem\tquantity\tvalue\nnist-noint2\tc[x1,x1]\t0.012987012987013\n",
+        "\ufeffProblem,Quantity,Value,\r\nnist-noint2,c[x1,x1],1.29870129870130E-02,\r\n,,,\r\n",
+        "quantity,value,problem,seconds\nc[x1,x1], 0.129870129870130D-01,nist-noint2,0.2\n",
+    ],
+    ids=["row names", "decimal comma", "tabs", "spreadsheet", "other columns"],
+)
+def test_results_as_other_programs_save_them(text):
+    result = CliRunner().invoke(cli, ["grade", "-", "--format", "json"], input=text.encode())
+    (problem,) = json.loads(result.stdout)["problems"]
+    assert problem["passed"] and float(problem["values"]["c[x1,x1]"]["given"]) == pytest.approx(1 / 77)
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "NaN", "missing", "nothing", "#NUM!"])
+def test_no_number_for_a_defined_value_fails(tmp_path, cell):
+    result = run(tmp_path, f"nist-noint2,coef[x1],{cell}\nperfect-fit,t[x1],{cell}\n")
+    assert result.exit_code == 1 and "0 of 1" in result.stdout and "no true value" in result.stdout
+
+
+def test_an_engine_that_raises_is_told_the_problem():
+    with pytest.raises(ZeroDivisionError, match="solving collinear-duplicate"):
+        exactreg.grade(engine=lambda problem: {"n": len(problem.y) / (not problem.is_singular)})
 
 
 def test_both_halves_of_a_matrix_count(tmp_path):
@@ -208,6 +240,7 @@ def test_bad_results_are_refused(tmp_path, rows, message):
         (["-", "--engine", "float"], "", "one of the two"),
         (["absent.csv"], "", "cannot be read"),
         (["-"], "a;b;c\n", "must be problem,quantity,value"),
+        (["-"], "problem,quantity,value,\nnist-noint2,r2,0,99\n", "line 2 has 4 cells"),
         (["-"], b"\xff\xfep\x00", "not UTF-8"),
     ],
 )

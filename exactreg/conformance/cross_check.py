@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from exactreg import limits
@@ -46,9 +47,10 @@ class CrossCheck(Result):
             )
         columns = len(m.layout.labels) - 2
         limits.CROSS_CHECK_COLUMNS.check(columns, "--cross-check", f"{columns} columns")
-        if not m.sample.frequencies:
-            size = f"{m.sample.n} rows of {columns + 2} columns"
-            limits.CROSS_CHECK_CELLS.check((columns + 2) * m.sample.n, "--cross-check", size)
+        # With frequencies, n is more than the rows, which are counted until they are too many.
+        for rows in accumulate(map(len, m.sample.rows.blocks())) if m.sample.frequencies else [m.sample.n]:
+            size = f"{rows} rows of {columns + 2} columns"
+            limits.CROSS_CHECK_CELLS.check((columns + 2) * rows, "--cross-check", size)
 
     @cached_property
     def _tolerance(self) -> Tolerance:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from exactreg.conformance.problems import Problem
-from exactreg.errors import InputError, Undefined, quoted
+from exactreg.errors import InputError, Undefined, check_choice
 
 Solver: TypeAlias = Callable[[Problem], Mapping[str, Any]]
 
@@ -24,7 +24,9 @@ def _float(problem: Problem) -> dict[str, Any]:
         try:
             results[str(name)] = model[name]
         except Undefined:
-            results[str(name)] = np.nan
+            # It declines to test a fit that is perfect to rounding. Any other refusal is graded.
+            if model.fit.misfit > model.fit.noise:
+                results[str(name)] = np.nan
     return results
 
 
@@ -72,7 +74,11 @@ class Engine(NamedTuple):
         # The problems are made to provoke warnings.
         with warnings.catch_warnings(record=True), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
-            return self.solver(problem)
+            try:
+                return self.solver(problem)
+            except Exception as error:
+                error.add_note(f"The engine was solving {problem.id}. Return {{}} to skip a problem.")
+                raise
 
 
 _LIBRARIES = {
@@ -85,10 +91,9 @@ _LIBRARIES = {
 def find_engine(engine: str | Solver) -> Engine:
     if callable(engine):
         return Engine(getattr(engine, "__name__", type(engine).__name__), engine)
+    check_choice("engine", engine, ("float", *_LIBRARIES))
     if engine == "float":
         return Engine("the float engine", _float)
-    if engine not in _LIBRARIES:
-        raise InputError(f"engine: {quoted(engine)} is not one of float, {', '.join(_LIBRARIES)}.")
     package, solver = _LIBRARIES[engine]
     try:
         return Engine(f"{package} {metadata.version(package)}", solver)

@@ -17,6 +17,7 @@ from exactreg.conformance.problems import ALIASES, Problem
 from exactreg.conformance.score import Score, Ungraded, judge
 from exactreg.conformance.scorecard import ProblemGrade, Scorecard
 from exactreg.conformance.tolerance import Tolerance
+from exactreg.data.grammar import is_missing
 from exactreg.errors import InputError, quoted, suggestion
 from exactreg.model.arguments import resolve
 from exactreg.model.sheet import QUANTITIES
@@ -119,8 +120,8 @@ def _read_text(path: Any) -> str:
         raise InputError(f"{path} is not UTF-8 text. Save it as that.") from None
 
 
-def _records(text: str, label: str) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True)
+def _records(text: str, label: str, separator: str) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for record in reader:
             if any(cells := [cell.strip() for cell in record]):
@@ -130,23 +131,32 @@ def _records(text: str, label: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def _from_csv(text: str, label: str) -> dict[str, list[Supplied]]:
-    records = _records(text, label)
+    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    records = _records(text, label, separator)
     place, header = next(records, (label, HEADER))
-    if [cell.lower() for cell in header] != HEADER:
-        raise InputError(f"{place}: the header is {quoted(','.join(header))}. It must be {','.join(HEADER)}.")
+    names = [cell.lower() for cell in header]
+    if any(names.count(name) != 1 for name in HEADER):
+        typed = quoted(separator.join(header))
+        raise InputError(f"{place}: the header is {typed}. It must be {','.join(HEADER)}.")
+    key, quantity, value = map(names.index, HEADER)
     supplied: dict[str, list[Supplied]] = {}
     for place, cells in records:
         # The comma of an unquoted cov[x1,x2] is let through.
-        if len(cells) < 3 or (len(cells) > 3 and "]" not in cells[-2]):
+        end = quantity + len(cells) - len(names)
+        if end > quantity and "]" in cells[end]:
+            cells[quantity : end + 1] = [",".join(cells[quantity : end + 1])]
+        if len(cells) != len(names) or (cells[-1] and not names[-1]):
             raise InputError(f"{place} has {len(cells)} cells. Write a problem, a quantity and a value.")
-        key = _find_problem(cells[0], place).id
-        supplied.setdefault(key, []).append((place, ",".join(cells[1:-1]), _number(cells[-1], place)))
+        number = _number(cells[value], place, "," if separator == ";" else ".")
+        supplied.setdefault(_find_problem(cells[key], place).id, []).append((place, cells[quantity], number))
     return supplied
 
 
-def _number(cell: str, place: str) -> float:
+def _number(cell: str, place: str, decimal_mark: str) -> float:
+    if is_missing(cell) or cell in ("missing", "nothing"):
+        return math.nan
     try:
-        return math.nan if cell.lower() in ("", "na", "null", "none", "missing") else float(cell)
+        return float(cell.replace(decimal_mark, ".").replace("D", "E"))  # D is Fortran's exponent.
     except ValueError:
         raise InputError(
             f"{place}: {quoted(cell)} is not a number. Write 17 digits, like -1.2345678901234567e-05."

@@ -83,7 +83,8 @@ def judge(given: float, name: Name, tolerance: Tolerance) -> Score | Ungraded:
     except Undefined:
         return "undefined"
     if ours.tolerance == math.inf:
-        return "unreachable"
+        # Rounding explains any number here, and an infinity too, but not the lack of one.
+        return ours._replace(tolerance=sys.float_info.max) if math.isnan(given) else "unreachable"
     for convention, other in () if ours.passed else _conventions(m, name):
         try:
             theirs = score(given, other(), tolerance, convention)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -214,15 +215,15 @@ class Scorecard(Result):
 
 def _failure(each: ProblemGrade) -> Phrase:
     score = each.scores[each.weakest]
+    shortfall = say("{digits} digits of the {needed} needed", digits=score.digits, needed=score.needed)
     return say(
-        "{problem}: {name} is {given}, and should be {true} ({digits} digits of the {needed} needed). "
+        "{problem}: {name} is {given}, and should be {true} ({shortfall}). "
         "Failing: {stats}. It hunts: {hunts}",
         problem=each.problem,
         name=each.weakest,
         given=repr(score.given),
         true=repr(float(score.true)),
-        digits=score.digits,
-        needed=score.needed,
+        shortfall=say("a defined value needs a number") if math.isnan(score.given) else shortfall,
         stats=", ".join(stats_of(each.failures)),
         hunts=each.hunts,
     )

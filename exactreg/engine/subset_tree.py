@@ -51,6 +51,11 @@ class Nodes(NamedTuple):
         inverse = self.inverse[:, columns][:, :, columns]
         return self._replace(inverse=inverse, coef=self.coef[:, columns], bits=self.bits[:, columns])
 
+    def losses_without(self) -> Array:
+        """Each node's loss if it dropped each of its columns too."""
+        losses: Array = self.loss[:, None] + self.coef**2 / np.diagonal(self.inverse, axis1=1, axis2=2)
+        return losses
+
     def without(self, columns: Array) -> Nodes:
         """Each node with one column of its own dropped. What stays in its place is meaningless."""
         each = np.arange(len(self.loss))
@@ -128,8 +133,7 @@ class Tree:
 
     def _term_losses(self, nodes: Nodes) -> Array:
         """Each node's loss if it dropped each term too."""
-        single = nodes.loss[:, None] + nodes.coef**2 / np.diagonal(nodes.inverse, axis1=1, axis2=2)
-        losses: Array = single[:, [columns[0] for columns in self.terms]]
+        losses: Array = nodes.losses_without()[:, [columns[0] for columns in self.terms]]
         for position, columns in enumerate(self.terms):
             if len(columns) > 1:
                 losses[:, position] = nodes.narrowed(columns).without_first(len(columns)).loss
@@ -177,7 +181,7 @@ class Tree:
             yield from self._decide_factors(both, widths[1:], tell)
 
     def _plant(self, nodes: Nodes) -> None:
-        losses = nodes.loss[:, None] + nodes.coef**2 / np.diagonal(nodes.inverse, axis1=1, axis2=2)
+        losses = nodes.losses_without()
         self._admit(nodes, np.arange(len(losses)), np.zeros_like(losses), losses)
 
     def _next_batch(self) -> Nodes | None:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-from exactreg.errors import InputError, Undefined, quoted
+from exactreg.errors import Undefined, check_choice
 from exactreg.floating.model import FloatModel
-from exactreg.names import Name
+from exactreg.names import Name, spell_terms
 
 
 class Path(NamedTuple):
@@ -27,8 +27,7 @@ def select(
     keep: Iterable[str] = (),
 ) -> Path:
     """Forward, backward or stepwise selection among the terms of `m`, by partial F or by a criterion."""
-    if method not in ("forward", "backward", "stepwise"):
-        raise InputError(f"method: {quoted(method)} is not one of forward, backward, stepwise.")
+    check_choice("method", method, ("forward", "backward", "stepwise"))
     forced = set(keep)
     current = m if method == "backward" else m.restricted(forced)
     steps, seen = [], {current.terms}
@@ -53,7 +52,7 @@ def _toggled(m: FloatModel, term: str) -> FloatModel:
 
 def _evidence(larger: FloatModel, smaller: FloatModel) -> tuple[float, float] | None:
     """The p of the larger model against the smaller, then -F for when p underflows. Less is stronger."""
-    args = (str(Name("", (), smaller.terms))[1:],)
+    args = (spell_terms(smaller.terms),)
     try:
         return larger[Name("p_change", args)], -larger[Name("f_change", args)]
     except Undefined:

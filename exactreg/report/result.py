@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
-from exactreg.errors import InputError, quoted
+from exactreg.errors import check_choice
 from exactreg.report.document import Document, Inline
 from exactreg.report.language import LANGUAGES, translate
 from exactreg.values.value import Value, check_digits
@@ -65,7 +65,7 @@ class Result:
         self, format: str = "text", *, digits: int | None = None, exact: bool = False, lang: str = "en"
     ) -> str:
         """`digits` defaults to 17 in JSON and CSV, and to 6 elsewhere."""
-        _check_choice("format", format, FORMATS)
+        check_choice("format", format, FORMATS)
         default = 17 if format in ("json", "csv") else 6
         style = _style(default if digits is None else digits, exact, lang, pictures=format == "html")
         if format == "json":
@@ -109,13 +109,8 @@ class Shown:
         return fragment(self._result.document(replace(self._style, pictures=True)), self._style.lang)
 
 
-def _check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{option}: {quoted(value)} is not one of {', '.join(choices)}.")
-
-
 def _style(digits: int, exact: bool, lang: str, *, pictures: bool = False) -> Style:
-    _check_choice("lang", lang, LANGUAGES)
+    check_choice("lang", lang, LANGUAGES)
     return Style(check_digits(digits), exact, lang, pictures)
 
 

@@ -73,6 +73,10 @@ class Explanation(Result):
         if self.rules:
             from exactreg.teaching.selection import select
 
+            if self.carry is not None:
+                page.write(
+                    say("The terms are chosen by the true values, whatever the rounding makes of them.")
+                )
             solution.data(page, final)
             final = select(page, final, self.rules)
             if not self.names:
@@ -217,8 +221,6 @@ def explain(
         from exactreg.model.selection import checked
 
         rules = checked(method, enter=enter, remove=remove, criterion=criterion, keep=keep)
-        if carry is not None:
-            raise InputError("a selection is decided on the true values. Leave out --carry or --method.")
     elif (enter, remove, criterion) != (None, None, None) or _several(keep):
         raise InputError("--enter, --remove, --criterion and --keep are for a selection. Add --method.")
     if not isinstance(data, Model):

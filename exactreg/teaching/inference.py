@@ -219,6 +219,12 @@ def overlap(page: Page, m: Sheet) -> None:
         page.write(say("The closest correlation between predictors is {r}.", r=page.stated(m, "r", *closest)))
 
 
+def _is_missed(m: Sheet, term: str) -> bool:
+    """Whether a term outside the model would be significant in it."""
+    larger = m.with_term(term)
+    return any(_partial_test(larger, x).passed(larger) for x in {*effects(larger)} - {*effects(m)})
+
+
 def advice(page: Page, m: Sheet) -> None:
     """By the true values, whatever a hand calculation made of them."""
     outcomes = {x: _partial_test(m, x).passed(m) for x in effects(m)}
@@ -231,6 +237,14 @@ def advice(page: Page, m: Sheet) -> None:
                 "The weakest term, {term}, is not significant, and is the one to drop. Drop one term at a "
                 "time: predictors are correlated, so the other tests change when it goes.",
                 term=next(term for term in m.terms if weakest in (term, *m.layout.terms[term])),
+            )
+        )
+    elif missed := [term for term in m.full.terms if term not in m.terms and _is_missed(m, term)]:
+        page.write(
+            say(
+                "Every term left is significant, but {term} would be too, so this is not the optimal "
+                "equation.",
+                term=missed[0],
             )
         )
     else:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from exactreg.model.selection import Move, Path, Rules, Step, rank, walk
+from exactreg.model.selection.path_report import step_title
 from exactreg.model.selection.results import CRITERION_NAMES, OPTIMISM
 from exactreg.model.selection.subset_report import SubsetSelection
 from exactreg.model.sheet import Sheet
-from exactreg.names import Name
 from exactreg.phrases import Phrase, say
 from exactreg.report.document import Heading, Inline, Paragraph, Scatter, Table
 from exactreg.report.maths import Fenced, Letter, Math, Numeral, row
@@ -54,14 +54,9 @@ def _walk_through(page: Page, path: Path) -> None:
         )
     )
     for number, step in enumerate(path.steps, start=1):
-        if step.action == "enter":
-            page.add(Heading(say("Step {number}: {term} enters the model", number=number, term=step.term), 2))
-        else:
-            page.add(Heading(say("Step {number}: {term} leaves the model", number=number, term=step.term), 2))
+        page.add(Heading(step_title(number, step), 2))
         is_worked = number <= _MOST_WORKED_STEPS
-        _candidates(
-            page, path.rules, step.considered if is_worked else [step], leaving=step.action == "remove"
-        )
+        _candidates(page, path.rules, step.considered if is_worked else [step])
         if is_worked:
             _work(page, path.rules, step)
         if step.tied:
@@ -69,18 +64,14 @@ def _walk_through(page: Page, path: Path) -> None:
     page.add(Heading(say("The end of the search"), 2))
     page.write(path.stop)
     if path.rules.method != "backward":
-        _candidates(page, path.rules, path.left_out, leaving=False)
+        _candidates(page, path.rules, path.left_out)
 
 
-def _smaller(move: Move) -> str:
-    return str(Name("", (), move.smaller.terms))[1:]
-
-
-def _candidates(page: Page, rules: Rules, moves: Sequence[Move], *, leaving: bool) -> None:
+def _candidates(page: Page, rules: Rules, moves: Sequence[Move]) -> None:
     rows: list[list[Inline]] = []
     for move in sorted(moves, key=lambda move: to_float(move.residual))[:_MOST_CANDIDATES]:
         action = say("to enter") if move.action == "enter" else say("to remove")
-        cells = [page.cell(move.larger, f"{stat}_change", _smaller(move)) for stat in ("df", "ss", "f", "p")]
+        cells = [page.cell(move.larger, f"{stat}_change", move.against) for stat in ("df", "ss", "f", "p")]
         criterion = [page.cell(move.after, rules.criterion)] if rules.criterion else []
         rows.append([move.term, action, *cells, *criterion])
     header: list[Inline] = [say("Term"), say("Tested"), "df", say("Partial SS"), "F", "p"]
@@ -99,31 +90,24 @@ def _work(page: Page, rules: Rules, step: Step) -> None:
     if rules.criterion:
         page.work_out([name_in(m, rules.criterion) for m in (step.before, step.after)])
         return
-    page.work(step.larger, "ss_change", [_smaller(step)])
+    page.work(step.larger, "ss_change", [step.against])
     page.work(step.larger, "ms_residual")
     for stat in ("f_change", "p_change"):
-        page.work(step.larger, stat, [_smaller(step)])
-    name = name_in(step.larger, "p_change", _smaller(step))
+        page.work(step.larger, stat, [step.against])
+    name = name_in(step.larger, "p_change", step.against)
     if step.test["p"].reason:
         return
     p = rounded(step.p, page.style.digits)
     stated: Math = row(page.notation.symbol(name), relation(p.is_exact), p.math)
-    if step.action == "enter":
-        page.write(
-            say(
-                "{comparison}, so {term} enters.",
-                comparison=row(stated, "≤", Numeral(str(rules.enter.text))),
-                term=step.term,
-            )
-        )
-    else:
-        page.write(
-            say(
-                "{comparison}, so {term} leaves.",
-                comparison=row(stated, ">", Numeral(str(rules.remove.text))),
-                term=step.term,
-            )
-        )
+    sign, level = ("≤", rules.enter) if step.action == "enter" else (">", rules.remove)
+    comparison: Inline = row(stated, sign, Numeral(str(level.text)))
+    if page.carry is not None:
+        comparison = say("Without the rounding, {comparison}", comparison=comparison)
+    page.write(
+        say("{comparison}, so {term} enters.", comparison=comparison, term=step.term)
+        if step.action == "enter"
+        else say("{comparison}, so {term} leaves.", comparison=comparison, term=step.term)
+    )
 
 
 def _compare_subsets(page: Page, m: Sheet, rules: Rules) -> Sheet:

@@ -15,7 +15,7 @@ from exactreg.model.quantities.regression import ss_residual
 from exactreg.model.quantities.terms import p_change
 from exactreg.model.selection.rules import Score, fits_perfectly, lowest
 from exactreg.model.sheet import QUANTITIES, Sheet
-from exactreg.names import Name
+from exactreg.names import spell_terms
 from exactreg.phrases import say
 from exactreg.values.expression import Entry, Expr, Number
 from exactreg.values.value import Value
@@ -55,7 +55,7 @@ class Move:
     @property
     def p(self) -> Expr:
         """The p-value that decides a testable move: 0 where F would be infinite."""
-        return Number(0) if fits_perfectly(self.larger) else p_change(self.larger, self._smaller_terms)
+        return Number(0) if fits_perfectly(self.larger) else p_change(self.larger, self.against)
 
     @property
     def test(self) -> dict[str, Value]:
@@ -63,13 +63,13 @@ class Move:
         if not self.df:
             return dict.fromkeys(TESTS, Value(say("{term} adds nothing to the other terms", term=self.term)))
         return {
-            stat: value_of(QUANTITIES[change], self.larger, self._smaller_terms)
-            for stat, change in TESTS.items()
+            stat: value_of(QUANTITIES[change], self.larger, self.against) for stat, change in TESTS.items()
         }
 
     @property
-    def _smaller_terms(self) -> str:
-        return str(Name("", (), self.smaller.terms))[1:]
+    def against(self) -> str:
+        """The smaller model, as the argument of `f_change` and its kin."""
+        return spell_terms(self.smaller.terms)
 
 
 def entry(m: Sheet, term: str) -> Move:

@@ -100,7 +100,7 @@ class PathSelection(Selection):
         blocks += [Paragraph(text) for text in self._ranges(style)]
         is_detailed = self.full or len(self.steps) <= _MOST_DETAILED
         for number, step in enumerate(self.steps if is_detailed else (), 1):
-            blocks.append(Heading(_title(number, step)))
+            blocks.append(Heading(step_title(number, step)))
             if self.full:
                 blocks.append(_tests(step.considered, show))
             if number < len(self.steps):
@@ -204,7 +204,7 @@ def _signed(move: Move) -> str:
     return f"{'+' if move.action == 'enter' else '-'} {move.term}"
 
 
-def _title(number: int, step: Step) -> Phrase:
+def step_title(number: int, step: Step) -> Phrase:
     if step.action == "enter":
         return say("Step {number}: {term} enters", number=number, term=step.term)
     return say("Step {number}: {term} leaves", number=number, term=step.term)

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from exactreg.data.grammar import parse_number
-from exactreg.errors import InputError, Undefined, quoted, suggestion
+from exactreg.errors import InputError, Undefined, check_choice, quoted
 from exactreg.model.arguments import find_terms
 from exactreg.model.quantities.regression import ss_residual
 from exactreg.model.sheet import QUANTITIES, Sheet
@@ -57,9 +57,9 @@ def checked(
     best: Count | None = None,
     time_limit: float | None = None,
 ) -> Rules:
-    _check_choice("method", method, METHODS)
+    check_choice("method", method, METHODS)
     if criterion is not None:
-        _check_choice("criterion", criterion, CRITERIA)
+        check_choice("criterion", criterion, CRITERIA)
     if (enter is not None or remove is not None) and (criterion or method == "subsets"):
         decider = "a criterion decides" if criterion else "subsets are ranked"
         raise InputError(f"{decider} without significance levels. Leave out --enter and --remove.")
@@ -80,13 +80,6 @@ def checked(
     return Rules(
         method, entry, removal, criterion, terms, None if best == "all" else int(best or 1), time_limit
     )
-
-
-def _check_choice(option: str, given: str, choices: tuple[str, ...]) -> None:
-    if given not in choices:
-        raise InputError(
-            f"{option}: {quoted(given)} is not one of {', '.join(choices)}.{suggestion(str(given), choices)}"
-        )
 
 
 def _level(option: str, given: Level) -> Number:

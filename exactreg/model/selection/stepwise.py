@@ -108,7 +108,7 @@ def _backward_start(whole: Sheet, kept: Sheet) -> Sheet:
     """Every term that is not aliased with the kept ones and those listed before it."""
     if whole.sample.n <= len(whole.coefficients):
         raise InputError(
-            f"backward selection starts from every term, and {whole.sample.n} rows leave that model no "
+            f"backward selection starts from every term, and n = {whole.sample.n} leaves that model no "
             "residual degrees of freedom. Use --method forward or stepwise, or fewer terms."
         )
     if not whole.aliases:

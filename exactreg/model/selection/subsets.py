@@ -91,7 +91,7 @@ def rank(m: Sheet, rules: Rules) -> Ranking:
     # With as many coefficients as rows, every model fits perfectly and none can be judged.
     largest = min(len(whole.coefficients), rows - 1)
     if len(kept.coefficients) > largest:
-        raise InputError(f"{rows} rows leave no residual degrees of freedom in any subset. Keep fewer terms.")
+        raise InputError(f"n = {rows} leaves no residual degrees of freedom in any subset. Keep fewer terms.")
     require_criterion(kept, rules.criterion or _USUAL_CRITERION)
 
     def positions(labels: tuple[str, ...]) -> list[int]:

@@ -75,3 +75,9 @@ def test_a_plain_fit_imports_nothing_heavy():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"pandas", "scipy", "sympy", "matplotlib", "pyarrow.compute", "dask"} & set(loaded)
+
+
+def test_the_report_and_the_summary_need_a_file_each(tmp_path):
+    result = run("fit", "wheat", "-o", tmp_path / "out.toml", "--save-summary", tmp_path / "out.toml")
+    assert result.exit_code == 2
+    assert not list(tmp_path.iterdir())

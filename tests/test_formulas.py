@@ -114,3 +114,7 @@ def test_any_formula_is_fitted_or_refused(tokens):
         return
     assert str(parse_formula(model.formula)) == model.formula
     assert model["ss_residual"] <= model["ss_total"]
+
+
+def test_a_function_to_the_power_zero_is_a_column_of_ones():
+    assert str(exactreg.fit(DATA, "y ~ 0 + I(log(a)^0)")["coef[I(log(a)^0)]"]) == "3.83333"

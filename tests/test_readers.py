@@ -47,6 +47,7 @@ SPELLINGS = {
         t, lambda n, line: "".join(f"{x:>9}" for x in line.split(",")) + " "
     ),
     "write.table": lambda t: each_line(t, lambda n, line: f'"{n}" ' * bool(n) + line.replace(",", " ")),
+    "write.table with commas": lambda t: each_line(t, lambda n, line: f'"{n}",' * bool(n) + line),
     "padded": lambda t: t.replace(",", " ,  "),
     "windows": lambda t: t.replace("\n", "\r\n"),
     "old mac": lambda t: t.replace("\n", "\r"),
@@ -161,6 +162,31 @@ def test_sheets(tmp_path):
             exactreg.fit(path, "y ~ x", sheet=sheet)
 
 
+def test_odd_types_of_column():
+    x, y = pd.Series([0, 1, 8, 9]), [1, 3, 6, 8]
+    for factor in (pd.cut(x, 2), pd.Categorical([1, 1, "a", "a"]), (x // 8).astype(pd.SparseDtype(int))):
+        assert fractions(exactreg.fit(pd.DataFrame({"x": factor, "y": y}), "y ~ x")) == [2, 5, 4, 4]
+    unused = pl.DataFrame({"y": y, "z": pl.Series(y, dtype=pl.Int128)})
+    assert exactreg.fit(unused, "y ~ 1")["mean[y]"] == 4.5
+
+
+def test_a_merged_label_stands_in_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ([], [None, "Trial"], [None, "g", "y"], [None, "a", 1], [None, None, 3], [None, "b", 6]):
+        book.active.append(row)
+    book.active["C8"] = 8
+    for cells in ("B2:C2", "B4:B5", "B6:B8", "A1:A8"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "book.xlsx")
+    assert fractions(exactreg.fit(tmp_path / "book.xlsx", "y ~ g")) == [2, 5, 4, 4]
+
+
+def test_a_shard_may_have_no_rows(tmp_path):
+    for name, text in (("a", "x,y\n"), ("b", "x,y\n0,1\n0,3\n"), ("c", "y;x\n6;1\n8;1\n")):
+        (tmp_path / f"{name}.csv").write_text(text)
+    assert fractions(exactreg.fit(tmp_path / "*.csv", "y ~ x")) == [2, 5, 4, 4]
+
+
 def fit_text(tmp_path, text, formula="y ~ x", **options):
     (tmp_path / "data.csv").write_text(text)
     return exactreg.fit(tmp_path / "data.csv", formula, **options)
@@ -194,7 +220,11 @@ def test_missing_cells_drop_rows_among_the_variables_used(cell, tmp_path):
         ("x,y\n,1\nNA,2\n", "column 'x' is empty"),
         ("plot,x,y\nA,1,2\nB,2,5\nTotal,3,7\n", "line 4: the row 'Total'"),
         ('x,y,note\n1,2,a\n4,4,"b\n6,7,c\n8,1,d\n', "line 3: a quote opens"),
-        ("x,y\n", "no rows"),
+        ("x,y\n", "no row to fit"),
+        ("x,y\n1,2,5\n2,3,7\n3,1,5\n", "line 2.* has 3 cells"),
+        ("x,y\n2020/09,1\n2020/10,2\n", "'2020/09' is not a number"),
+        ("g,x,y\nA,1,2\nB,2,5\n合 计,3,7\n", "line 4: the row '合 计'"),
+        ("g,x,y\nA,1,2\nB,3,4\nMean,2,3\nSD,1,1\nMin,1,2\nMax,3,4\nN,2,2\n", "line 4: the row 'Mean'"),
         ("", "no text"),
         ("x,y\n1e999999999999,2\n", "line 2.*limit of 1,000"),
         (f"x,y\n{'7' * 5000},2\n", "line 2.*limit of 400"),
@@ -237,6 +267,10 @@ def test_factors(tmp_path):
         (pa.table({"x": pa.array([1, 2], pa.date32()), "y": [1, 2]}), {}, "date32"),
         ({"x": [1, 2], "y": [1, 2], "w": [1, 10**30]}, {"frequencies": "w"}, "past the limit"),
         (np.ones((3, 2)), {}, "fit_xy"),
+        (pd.DataFrame({"x": pd.period_range("2020", periods=2, freq="Y"), "y": [1, 2]}), {}, "period"),
+        (pd.DataFrame({"x": pd.interval_range(0, 2), "y": [1, 2]}), {}, "interval"),
+        (pl.DataFrame({"x": pl.Series([1, 2], dtype=pl.Int128), "y": [1, 2]}), {}, "Int128"),
+        ({"x": {2, 1}, "y": [1, 2]}, {}, "set"),
     ],
 )
 def test_refusals_in_memory(data, options, message):

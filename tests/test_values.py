@@ -144,3 +144,35 @@ def test_quick_enclosures_hold_the_truth_tightly(function):
         for a, b, high, low, radius in zip(x, y, balls.high, balls.low, balls.radius, strict=True):
             truth = function(mpmath.mpf(a), mpmath.mpf(b), lambda name, z: getattr(mpmath, name)(z))
             assert abs(mpmath.mpf(high) + low - truth) <= radius < 1e-24 * (abs(truth) + a + b + a / b)
+
+
+def test_many_zeros_without_an_exact_form():
+    """Each used to raise the precision for the next, until the fit was refused."""
+    random = np.random.default_rng(0)
+    data = {name: random.uniform(1, 9, 30).round(1) for name in "abcdefghijky"}
+    others = " + ".join("cdefghijk")
+    model = exactreg.fit(data, f"y ~ {others} + log(a) + log(b) + log(a*b)")
+    assert "log(a*b) = log(a) + log(b)" in model["coef[log(a*b)]"].undefined
+    perfect = exactreg.fit(data, f"log(a*b) ~ log(a) + log(b) + {others}")
+    assert [str(value) for value in perfect.coef.values()] == ["0", "1.00000", "1.00000", *"0" * 9]
+    doses = exactreg.fit({"x": [0.25, 0.5, 1, 2, 4], "y": [1, 3, 2, 5, 9]}, "y ~ log(x)")
+    assert [str(doses["sum[log(x)]"]) for _ in range(12)] == ["0"] * 12
+    assert all(doses["coef[Intercept]"] == Fraction(4) for _ in range(12))
+
+
+def test_an_outlier_does_not_make_small_numbers_pass_for_zero():
+    x, y = ["1", "2", "4", "7", "9", "1e60"], [3, 1, 4, 1, 5, 9]
+    model = exactreg.fit({"x": x, "y": y}, "y ~ I(x^1.5) + I(x^3)")
+    with mpmath.workdps(1000):
+        design = mpmath.matrix([[mpmath.mpf(cell) ** power for power in (0, 1.5, 3)] for cell in x])
+        b = (design.T * design) ** -1 * design.T * mpmath.matrix(y)
+        expected = {"coef[I(x^1.5)]": b[1], "residual[6]": 9 - (design * b)[5]}
+        for name, value in expected.items():
+            assert model[name].decimal(12) == Decimal(mpmath.nstr(value, 12))
+
+
+def test_more_digits_than_rows_can_be_worked_to():
+    with pytest.raises(exactreg.InputError, match="fewer digits"):
+        exactreg.fit("wheat")["press"].decimal(10_000)
+    with pytest.raises(exactreg.InputError, match="fewer digits"):
+        exactreg.fit("wheat", "y ~ log(x1)")["r2"].decimal(10_000)

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import click
 
 from exactreg.cli.common import Output, data_options, output_options, progress_bar, protect_inputs
+from exactreg.errors import InputError
 
 
 @click.command("fit")
@@ -49,6 +51,8 @@ def command(
 
     output = Output(options, [data, predict])
     protect_inputs(save_summary, [data, predict])
+    if save_summary and output.path and os.path.realpath(save_summary) == os.path.realpath(output.path):
+        raise InputError(f"-o and --save-summary both name {save_summary}. Give each a file of its own.")
     with progress_bar():
         model = fit(data, formula, **options).drop(*drop)
         if save_summary:

@@ -79,6 +79,8 @@ def evaluate(node: Node, batch: Batch, bits: int) -> Vector:
     try:
         return _exactly(node, batch) if is_exact(node) else _enclosed(node, batch, bits)
     except TooWide:
+        if bits > FIRST_PRECISION:
+            raise
         raise limits.COLUMN_DIGITS.refusal("formula", node.text) from None
 
 
@@ -105,6 +107,8 @@ def _enclose(node: Node, leaf: Callable[[Node], Any], number: Callable[[fmpq], A
     if is_exact(node):
         return leaf(node)
     values = [_enclose(operand, leaf, number) for operand in node.operands]
+    if node.kind == "^" and _exponent(node) == 0:
+        return values[0] * number(fmpq(0)) + number(fmpq(1))  # Still one value for each row.
     if node.kind == "log10":
         return call("log", values[0]) / call("log", number(fmpq(10)))
     if node.kind in FUNCTIONS:
@@ -163,7 +167,7 @@ def _with_arb(node: Node, batch: Batch, bits: int) -> Vector:
             if not failed:
                 size = max(ball.abs_upper() for ball in arbs)
                 if size != 0 and size * largest < 1:
-                    raise TooWide
+                    raise limits.COLUMN_DIGITS.refusal("formula", node.text)
                 if working == 32 * bits or max(ball.rad() for ball in arbs) <= size * arb(2) ** -bits:
                     with precision(bits):
                         return enclosures.from_arbs(arbs).take(places)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,7 @@ def simplified(array: Any) -> tuple[Any, Mask | None, bool]:
     kind = array.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return to_numpy(array), nulls(array), is_categorical
-    if pa.types.is_temporal(kind) or pa.types.is_nested(kind) or "binary" in str(kind):
+    if pa.types.is_temporal(kind) or pa.types.is_nested(kind) or re.search("binary|extension", str(kind)):
         raise BadCell(
             0, str(array[0]), f"is of type {kind}. Convert the column to numbers, or to text for a factor."
         )

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from exactreg.data.grammar import is_number
 from exactreg.data.header import FOOT_ROWS, HEAD_ROWS, find_header, names_found, total_label, total_refusal
 from exactreg.data.memory import Columns, text_marks
 from exactreg.data.table import Chunk, FileOptions, Piece, Table, chunk_rows, clean_name
@@ -68,11 +69,7 @@ def _workbook(label: str, content: Path | bytes, options: FileOptions) -> Table:
         names = [chosen]
     found = {}
     for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        first = sheet.start[0] + 1 if sheet.start else 1
-        rows = [
-            (number, row) for number, row in enumerate(sheet.to_python(), first) if row.count("") < len(row)
-        ]
+        rows = _sheet_rows(book, name)
         if len(rows) > 1:
             head = [[_as_header(cell) for cell in row] for _, row in rows[:HEAD_ROWS]]
             start = find_header(head, options.expected)
@@ -94,6 +91,25 @@ def _workbook(label: str, content: Path | bytes, options: FileOptions) -> Table:
     return Columns(
         place, header, columns, decimal=options.decimal, row_numbers=[number for number, _ in body]
     )
+
+
+def _sheet_rows(book: Any, name: str) -> list[tuple[int, list[Any]]]:
+    """The rows that are not blank, by number. A label merged over several rows stands in each of them."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    top, left = sheet.start or (0, 0)
+    rows = {index: row for index, row in enumerate(sheet.to_python(), top) if row.count("") < len(row)}
+    for (first, column), (last, _) in merged:
+        is_within = first in rows and 0 <= column - left < len(rows[first])
+        if is_within and isinstance(label := rows[first][column - left], str) and not is_number(label):
+            for index in filter(rows.__contains__, range(first, last + 1)):
+                rows[index][column - left] = label
+    return [(index + 1, row) for index, row in rows.items()]
 
 
 def _as_header(cell: object) -> str:

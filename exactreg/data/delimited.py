@@ -97,11 +97,11 @@ class Delimited(Table):
         with self._text() as (stream, _):
             head = "".join(islice(iter(partial(self._line, stream), ""), HEAD_ROWS)).lstrip("\ufeff")
         self.separator, rows = _layout(head, options.expected)
-        if len(rows) < 2:
-            raise InputError(f"{label} has {'a header but no rows' if rows else 'no text'}. Check the file.")
+        if not rows:
+            raise InputError(f"{label} has no text. Check the file.")
         self.header_lines = rows[0].last_line
         body = [row.cells for row in rows[1:]]
-        self.names = [clean_name(name) for name in self._completed(rows[0].cells, body)]
+        self.names = [clean_name(name) for name in self._completed(rows[0].cells, body, head)]
         self.sample = list(zip(*(cells for cells in body if len(cells) == len(self.names)), strict=True))
         self.sample = self.sample or [()] * len(self.names)
         self.marks = grammar.decimal_marks(self.sample, self.separator)
@@ -112,14 +112,15 @@ class Delimited(Table):
     def can_change(self) -> bool:
         return isinstance(self.content, Path)
 
-    def _completed(self, header: list[str], body: list[list[str]]) -> list[str]:
+    def _completed(self, header: list[str], body: list[list[str]], head: str) -> list[str]:
         """A header may be one short: rows end in a separator, or begin with a name as R writes them."""
         if all(len(cells) == len(header) + 1 for cells in body):
             if not any(cells[-1].strip() for cells in body):
                 return [*header, ""]
             labels = [cells[0] for cells in body]
-            numbered = labels == [str(row + 1) for row in range(len(labels))]
-            if numbered or (self.separator != "," and len(set(labels)) == len(labels)):
+            # Between commas, a cell too many may be a decimal comma; R's quotes tell the two apart.
+            are_names = self.separator != "," or all(f'\n"{label}",' in head for label in labels)
+            if are_names and len(set(labels)) == len(labels):
                 return ["", *header]
         if not header[-1].strip() and all(len(cells) == len(header) - 1 for cells in body):
             return header[:-1]

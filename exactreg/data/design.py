@@ -167,10 +167,9 @@ class Design:
 
         vectors, width = [Vector.constant(fmpq(1), len(batch))], 0
         for parts in [*self.columns, ((self.formula.response, None),)][: None if with_response else -1]:
+            factors = [value(v) for v, level in parts if level is None]
             try:
-                vector = reduce(
-                    operator.mul, [value(v) for v, level in parts if level is None] or vectors[:1]
-                )
+                vector = reduce(operator.mul, factors or vectors[:1])
             except TooWide:
                 raise limits.COLUMN_DIGITS.refusal("formula", self.layout.labels[len(vectors)]) from None
             for variable, level in parts:

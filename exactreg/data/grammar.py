@@ -27,7 +27,8 @@ MINUS = "[−–－]"
 SPACERS = "[ \u00a0\u202f\u2009'’]"
 _SIGN = f"(?:[+-]|{MINUS})?"
 _TAIL = f"(?:[eE]{_SIGN}[0-9]+)?(?:[ \u00a0\u202f]?%)?"
-_FRACTION = "[0-9]+ ?/ ?0*[1-9][0-9]*"
+_FRACTION = "(?:0|[1-9][0-9]*) ?/ ?[1-9][0-9]*"
+"""Without leading zeros, which mark a date such as 2020/01."""
 
 
 def _number(point: str, comma: str) -> str:

@@ -11,10 +11,11 @@ from exactreg.data.table import clean_name
 from exactreg.errors import InputError, quoted
 
 HEAD_ROWS = 200
-FOOT_ROWS = 4
+FOOT_ROWS = 10
 _LONGEST_TITLE = 50
 _TOTAL = re.compile(
-    r"(?i)((grand )?totals?|sum|summe|gesamt|mean|average|合计|总计|总和|平均[数值]?|Σ|∑)[:：]?"
+    r"(?i)((grand )?totals?|sum|summe|gesamt|mean|average|avg\.?"
+    r"|[合总]\s*[计和]|平\s*均[数值]?|均值|Σ|∑)[:：]?"
 )
 
 

@@ -95,6 +95,8 @@ def from_object(data: Any, decimal: Mark | None = None) -> Columns:
         return table(data.dtype.names, [data[name] for name in data.dtype.names])
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return table(list(data.columns), [series for _, series in data.items()])
+    if hasattr(data, "get_columns"):
+        return table(data.columns, data.get_columns())
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         import pyarrow as pa
 
@@ -126,12 +128,12 @@ def from_arrays(predictors: Any, others: Mapping[str, Any]) -> Columns:
 
 def _as_array(cells: Any, place: str) -> Any:
     """A numpy array of numbers, or an Arrow array."""
-    if hasattr(cells, "iloc") and (cells.ndim == 2 or isinstance(cells.dtype, np.dtype)):
+    if hasattr(cells, "iloc") and (
+        cells.ndim == 2 or isinstance(cells.dtype, np.dtype) or hasattr(cells, "sparse")
+    ):
         cells = cells.to_numpy()
     elif hasattr(cells, "__arrow_c_stream__") or hasattr(cells, "__arrow_c_array__"):
-        import pyarrow as pa
-
-        return cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.chunked_array(cells)
+        return _as_arrow(cells, place)
     if isinstance(cells, np.ma.MaskedArray):
         cells = cells.filled(np.nan) if cells.dtype.kind == "f" else cells.tolist()
     if isinstance(cells, np.ndarray):
@@ -141,11 +143,28 @@ def _as_array(cells: Any, place: str) -> Any:
         if cells.dtype.kind in "iub" or (cells.dtype.kind == "f" and cells.dtype.itemsize <= 8):
             return cells
         if cells.dtype.kind not in "OUST":
-            raise InputError(f"{place} is of type {cells.dtype}. Convert it to ordinary numbers or text.")
+            raise _odd_type(cells, place)
         cells = cells.tolist()
-    if isinstance(cells, str | bytes | Mapping) or not hasattr(cells, "__iter__"):
+    if isinstance(cells, str | bytes | Mapping | set | frozenset) or not hasattr(cells, "__iter__"):
         cells = [cells]
     return _from_objects(list(cells), place)
+
+
+def _as_arrow(cells: Any, place: str) -> Any:
+    import pyarrow as pa
+
+    if hasattr(cells, "iloc") and hasattr(cells, "cat") and cells.cat.categories.dtype.kind not in "iufb":
+        # Arrow has no levels such as the intervals of `pandas.cut`.
+        cells = cells.map(str, na_action="ignore").astype("category")
+    try:
+        return cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.chunked_array(cells)
+    except pa.ArrowException:
+        raise _odd_type(cells, place) from None
+
+
+def _odd_type(cells: Any, place: str) -> InputError:
+    kind = getattr(cells, "dtype", type(cells).__name__)
+    return InputError(f"{place} is of type {kind}. Convert it to ordinary numbers or text.")
 
 
 def _from_objects(cells: list[Any], place: str) -> Any:

@@ -13,6 +13,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from exactreg import limits
+from exactreg.errors import InputError
 
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -30,13 +31,16 @@ _PRODUCTS_PER_SUM = 1024
 _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
-class TooWide(Exception):
-    """A column would pass `limits.COLUMN_DIGITS`. Whoever knows its name words the refusal."""
+class TooWide(InputError):
+    """A column would pass `limits.COLUMN_DIGITS`. Where its data is the cause, its reader names it."""
 
 
 def _check_width(limbs: float) -> None:
     if limbs * LIMB_DIGITS > limits.COLUMN_DIGITS.most:
-        raise TooWide
+        raise TooWide(
+            f"the rows would have to be worked past the limit of {limits.COLUMN_DIGITS.most:,} digits. "
+            "Ask for fewer digits, or bring the cells of each column closer in size."
+        )
 
 
 @dataclass(slots=True)

@@ -40,8 +40,8 @@ class Aliasing:
         dependent = self._exactly_dependent(exact)
         tableau = Tableau(self.moments, (j for j in columns if j not in dependent))
         if (self.noise or len(exact) < len(columns)) and not self._is_clearly_independent(tableau):
-            return self._one_by_one(columns)
-        return tableau, {j: self._relation(tableau, j) for j in dependent}
+            return self._by_halves(Tableau(self.moments, ()), columns)
+        return tableau, dependent
 
     def alias_of(self, tableau: Tableau, j: int) -> Alias | None:
         """Column j's relation to the swept columns, if it is aliased with them."""
@@ -51,18 +51,20 @@ class Aliasing:
             return None
         return self._noisy_relation(tableau, j)
 
-    def _exactly_dependent(self, columns: Sequence[int]) -> set[int]:
+    def _exactly_dependent(self, columns: Sequence[int]) -> dict[int, Alias]:
         block = self.moments.integers(columns, columns)
         if not columns or nmod_mat(block, _PRIME).rank() == len(columns):
-            return set()
+            return {}
         # Columns of a Gram matrix obey just the relations that the data's columns do.
         echelon, _, rank = block.rref()
-        dependent, row = set(), 0
+        dependent: dict[int, Alias] = {}
+        pivots: list[int] = []
         for position, j in enumerate(columns):
-            if row < rank and echelon[row, position] != 0:
-                row += 1
+            if len(pivots) < rank and echelon[len(pivots), position] != 0:
+                pivots.append(j)
             else:
-                dependent.add(j)
+                basis = sorted(i for row, i in enumerate(pivots) if echelon[row, position] != 0)
+                dependent[j] = Alias(tuple(basis), True)
         return dependent
 
     def _is_clearly_independent(self, tableau: Tableau) -> bool:
@@ -72,13 +74,18 @@ class Aliasing:
             trace = sum((tableau.ball(j, j) * self.moments.ball(j, j) for j in tableau.swept), arb(0))
             return bool(trace.is_finite() and trace * len(tableau.swept) * reach**2 < 1)
 
-    def _one_by_one(self, columns: Sequence[int]) -> tuple[Tableau, dict[int, Alias]]:
-        tableau, aliases = Tableau(self.moments, ()), {}
-        for j in columns:
-            if alias := self.alias_of(tableau, j):
-                aliases[j] = alias
+    def _by_halves(self, tableau: Tableau, columns: Sequence[int]) -> tuple[Tableau, dict[int, Alias]]:
+        """As if the columns were added one by one, but a run that is clearly independent goes in at once."""
+        if len(columns) == 1:
+            alias = self.alias_of(tableau, columns[0])
+            return (tableau, {columns[0]: alias}) if alias else (tableau.sweep(columns[0]), {})
+        aliases: dict[int, Alias] = {}
+        for half in (columns[: len(columns) // 2], columns[len(columns) // 2 :]):
+            if self._is_clearly_independent(larger := tableau.moved_to([*tableau.swept, *half])):
+                tableau = larger
             else:
-                tableau = tableau.sweep(j)
+                tableau, found = self._by_halves(tableau, half)
+                aliases |= found
         return tableau, aliases
 
     def _relation(self, tableau: Tableau, j: int) -> Alias:

@@ -11,6 +11,10 @@ from exactreg.engine.gram import Gram
 from exactreg.values.rounding import FIRST_PRECISION
 
 
+def _log2(value: fmpq) -> int:
+    return int(value.p.bit_length() - value.q.bit_length())
+
+
 class Moments:
     """Column 0 is the constant whenever some column is inexact.
 
@@ -22,6 +26,13 @@ class Moments:
         self.size = len(gram.scales)
         self.inexact = frozenset(i for i, error in enumerate(gram.errors) if error)
         self._norms: tuple[Gram, list[arb]] | None = None
+        # An inexact column has as many bits as it was given, so its size stands for its span.
+        self._span = max(
+            abs(_log2(gram.entry(k, k)) - _log2(gram.entry(0, 0)))
+            if k in self.inexact
+            else int(gram.integers[k, k]).bit_length()
+            for k in range(self.size)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_norms": None}
@@ -37,6 +48,9 @@ class Moments:
             return arb(self.gram.entry(i, j))
         gram = self._sharp_enough()
         return arb(gram.entry(i, j)) + self._slack(gram, i, j)
+
+    def span(self) -> int:
+        return self._span
 
     def integers(self, rows: Sequence[int], columns: Sequence[int]) -> fmpz_mat:
         """A block of the Gram matrix before scaling."""
@@ -69,5 +83,7 @@ class Moments:
         if not self._norms or self._norms[0] is not gram:
             self._norms = gram, [arb(gram.entry(k, k)).sqrt() for k in range(self.size)]
         norms = self._norms[1]
-        moved_i, moved_j = gram.errors[i] * norms[0], gram.errors[j] * norms[0]
+        # An enclosure must shrink as the precision rises, though the sums be sharper than was asked.
+        reach = norms[0] * arb(2) ** max(0, self._bits - ctx.prec)
+        moved_i, moved_j = gram.errors[i] * reach, gram.errors[j] * reach
         return arb(0, (moved_i * norms[j] + moved_j * norms[i] + moved_i * moved_j).upper())

@@ -13,7 +13,7 @@ from exactreg.data.design import Design
 from exactreg.data.enclosures import to_balls
 from exactreg.data.reading import Batch, Request, read_chunk
 from exactreg.data.table import Table
-from exactreg.data.vector import BASE, Floats, Indices, Vector
+from exactreg.data.vector import BASE, LIMB_BITS, Floats, Indices, Vector
 from exactreg.engine.gram import Gram
 from exactreg.engine.scan import Sums, changed, row_weights
 from exactreg.errors import InputError, Undefined
@@ -71,6 +71,9 @@ class RowBlock:
     def exact(self, i: int, j: int) -> fmpq | None:
         vector = self.vectors()[j]
         return None if vector.error else vector.cell(i)
+
+    def span(self) -> int:
+        return LIMB_BITS * max(vector.width for vector in self.vectors())
 
     def doubles(self, j: int) -> Floats:
         with np.errstate(all="ignore"):

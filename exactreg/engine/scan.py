@@ -99,6 +99,8 @@ def _measure(piece: Piece, request: Request, known: Survey, bits: int, survey_on
         grams = (Gram.of(design.vectors(part, bits), row_weights(part, request)) for part in parts)
         return replace(sums, gram=reduce(Gram.__add__, grams), assumed=_assumptions(survey))
     except TooWide:
+        if bits > FIRST_PRECISION:
+            raise
         raise limits.COLUMN_DIGITS.refusal("weights", request.weights) from None
 
 

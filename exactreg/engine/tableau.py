@@ -8,7 +8,7 @@ The American Statistician 33, 1979) a sweep is its own reverse.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_mat
 
@@ -42,8 +42,7 @@ class Tableau:
         self._pivot = min(self.swept ^ parent.swept) if parent else -1
         self._direct = _Direct(moments, self.swept)
         self._is_exact = moments.is_exact(list(self.swept))
-        self._balls: dict[tuple[int, int], arb] = {}
-        self._precision = 0
+        self._balls: dict[tuple[int, int, int], arb] = {}
         self._whole: arb_mat | None = None
         self._fractions: dict[tuple[int, int], fmpq] = {}
 
@@ -84,18 +83,18 @@ class Tableau:
             return self._whole[i, j]
         if i > j:
             return self.ball(j, i) if (i in self.swept) == (j in self.swept) else -self.ball(j, i)
-        if self._precision < ctx.prec:
-            self._balls, self._precision = {}, ctx.prec
-        if (ball := self._balls.get((i, j))) is None:
-            with ctx.workprec(self._precision):
-                # An update from inexact columns would make sharpening an exact entry read the rows again.
-                parent = self._parent if self._parent and self._parent._is_exact >= self._is_exact else None
-                ball = swept_entry(parent.ball, self._pivot, i, j) if parent else self._direct.ball(i, j)
-            self._balls[i, j] = ball
+        if (ball := self._balls.get((i, j, ctx.prec))) is None:
+            # An update from inexact columns would make sharpening an exact entry read the rows again.
+            parent = self._parent if self._parent and self._parent._is_exact >= self._is_exact else None
+            ball = swept_entry(parent.ball, self._pivot, i, j) if parent else self._direct.ball(i, j)
+            self._balls[i, j, ctx.prec] = ball
         return ball
 
     def exact(self, i: int, j: int) -> fmpq | None:
         return self._fraction(i, j) if self._is_exact and self.moments.is_exact((i, j)) else None
+
+    def span(self) -> int:
+        return self.moments.span()
 
     def _fraction(self, i: int, j: int) -> fmpq:
         if i > j:
@@ -108,15 +107,22 @@ class Tableau:
         return self._fractions[i, j]
 
 
+class _Inverse(NamedTuple):
+    """The swept block and its inverse at one precision, and the columns that were solved with it."""
+
+    gram: Gram
+    block: arb_mat
+    matrix: arb_mat
+    columns: dict[int, tuple[arb_mat, arb_mat]]
+
+
 class _Direct:
     """A tableau's entries from the block of its swept columns, worked on the integers and scaled last."""
 
     def __init__(self, moments: Moments, swept: frozenset[int]) -> None:
         self.moments, self.inner = moments, sorted(swept)
         self.position = {column: position for position, column in enumerate(self.inner)}
-        self.precision = 0
-        self.inverse: tuple[Gram, arb_mat, arb_mat] | None = None
-        self.enclosed: dict[int, tuple[arb_mat, arb_mat]] = {}
+        self.inverses: dict[int, _Inverse] = {}
         self.exact_gram = moments.gram
         self.solved: dict[int, fmpq_mat] = {}
 
@@ -133,28 +139,28 @@ class _Direct:
         if i not in self.position and j in self.position:
             return -self.ball(j, i)
         gram = self.moments.sharp_gram([*self.inner, i, j])
-        if self.precision < ctx.prec or not self.inverse or self.inverse[0] is not gram:
+        inverse = self.inverses.get(ctx.prec)
+        if not inverse or inverse.gram is not gram:
             block = self.moments.block(self.inner, self.inner)
-            self.inverse = gram, enclose_inverse(block), block
-            self.precision, self.enclosed = ctx.prec, {}
+            inverse = self.inverses[ctx.prec] = _Inverse(gram, block, enclose_inverse(block), {})
         if j in self.position:
-            entry = self.inverse[1][self.position[i], self.position[j]]
+            entry = inverse.matrix[self.position[i], self.position[j]]
         elif i in self.position:
-            entry = self._column(j)[1][self.position[i], 0]
+            entry = self._column(inverse, j)[1][self.position[i], 0]
         else:
-            entry = self.moments.block([i], [j])[0, 0] - (self._column(i)[0] * self._column(j)[1])[0, 0]
+            explained = self._column(inverse, i)[0] * self._column(inverse, j)[1]
+            entry = self.moments.block([i], [j])[0, 0] - explained[0, 0]
         return entry * self._factor(gram, i, j)
 
-    def _column(self, j: int) -> tuple[arb_mat, arb_mat]:
+    def _column(self, inverse: _Inverse, j: int) -> tuple[arb_mat, arb_mat]:
         """Column j's cross-products with the swept ones, as a row, and its coefficients on them."""
-        assert self.inverse
-        if j not in self.enclosed:
+        if j not in inverse.columns:
             products = self.moments.block(self.inner, [j])
-            _, inverse, block = self.inverse
             # One step of refinement makes the coefficients far sharper than the inverse.
-            guess = (inverse * products).mid()
-            self.enclosed[j] = products.transpose(), guess + inverse * (products - block * guess)
-        return self.enclosed[j]
+            guess = (inverse.matrix * products).mid()
+            refined = guess + inverse.matrix * (products - inverse.block * guess)
+            inverse.columns[j] = products.transpose(), refined
+        return inverse.columns[j]
 
     def fraction(self, i: int, j: int) -> fmpq:
         if not self.inner:

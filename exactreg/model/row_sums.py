@@ -29,7 +29,7 @@ class OverRows:
 
     def __init__(self, m: Sheet, compute: Pass) -> None:
         self.m, self.compute = m, compute
-        self._balls: tuple[int, Any] = (0, None)
+        self._balls: dict[int, Any] = {}
         self._fractions: tuple[Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -38,12 +38,12 @@ class OverRows:
     def ball(self, i: int, j: int) -> arb:
         from exactreg.model.row_arrays import TooCoarse, enclosing_arrays
 
-        if self._balls[0] < ctx.prec:
+        if ctx.prec not in self._balls:
             try:
-                self._balls = ctx.prec, self._run(enclosing_arrays(), False)
+                self._balls[ctx.prec] = self._run(enclosing_arrays(), False)
             except TooCoarse:
-                self._balls = ctx.prec, None
-        return arb.nan() if self._balls[1] is None else self._balls[1][i, j]
+                self._balls[ctx.prec] = None
+        return arb.nan() if (balls := self._balls[ctx.prec]) is None else balls[i, j]
 
     def exact(self, i: int, j: int) -> fmpq | None:
         from exactreg.model.row_arrays import ExactArrays, NotExact
@@ -54,6 +54,9 @@ class OverRows:
             except NotExact:
                 self._fractions = (None,)
         return None if self._fractions[0] is None else self._fractions[0][i, j]
+
+    def span(self) -> int:
+        return self.m.sample.known_moments.span()
 
     def _run(self, kind: type[RowArrays], is_exact: bool) -> Any:
         with np.errstate(all="ignore"):

@@ -259,7 +259,7 @@ class Sheet:
     def relation(self, x: str) -> str:
         """An aliased column in terms of earlier ones, such as `g3 = 1 - g1 - g2`."""
         alias, parts = self.aliases[x], []
-        tableau = self.tableau if alias.is_exact else Tableau(self.sample.known_moments, alias.basis)
+        tableau = Tableau(self.sample.known_moments, alias.basis)
         for i in alias.basis[:_LONGEST_RELATION]:
             text = _multiplier(Entry(tableau, i, self.layout.index[x]))
             size, label = text.lstrip("-"), self.layout.labels[i]

@@ -44,6 +44,10 @@ class Expr:
         """The value as a rational or the root of one, or None when it has no such form."""
         raise NotImplementedError
 
+    def span(self) -> int:
+        """How many bits the numbers that it rests on reach over, and so how much may cancel in it."""
+        return 0
+
     def __add__(self, other: Operand) -> Expr:
         return Operation("+", self, other)
 
@@ -92,6 +96,9 @@ class Number(Expr):
     def exact(self) -> Exact:
         return self.value
 
+    def span(self) -> int:
+        return int(self.value.height_bits())
+
 
 class Symbol(Expr):
     """Stands where a value is not known: in a formula for display, in a proof, or in a table without data."""
@@ -119,12 +126,18 @@ class Named(Expr):
     def exact(self) -> Exact | None:
         return self.definition.exact()
 
+    def span(self) -> int:
+        return self.definition.span()
+
 
 class _Cached(Expr):
-    __slots__ = ("_ball", "_exact", "_precision")
-    _ball: arb
+    """Enclosures are kept by precision. Were a sharp one handed out for a coarse one, the rule at the cap
+    would see no shrinking, and each zero would double the precision for the next.
+    """
+
+    __slots__ = ("_balls", "_exact")
+    _balls: dict[int, arb]
     _exact: tuple[Exact | None] | None
-    _precision: int
 
     def _enclose(self) -> arb:
         raise NotImplementedError
@@ -133,16 +146,17 @@ class _Cached(Expr):
         raise NotImplementedError
 
     def ball(self) -> arb:
-        if self._precision < ctx.prec:
-            self._ball, self._precision = self._enclose(), ctx.prec
-        return self._ball
+        if (ball := self._balls.get(ctx.prec)) is None:
+            # A known zero spares the exact value of whatever it multiplies.
+            is_zero = self._exact is not None and isinstance(self._exact[0], fmpq) and not self._exact[0]
+            ball = self._balls[ctx.prec] = arb(0) if is_zero else self._enclose()
+        return ball
 
     def exact(self) -> Exact | None:
         if self._exact is None:
             self._exact = (value := self._evaluate(),)
             if isinstance(value, fmpq) and value == 0:
-                # A known zero spares the exact value of whatever it multiplies.
-                self._ball, self._precision = arb(0), 1 << 62
+                self._balls.clear()
         return self._exact[0]
 
 
@@ -153,6 +167,8 @@ class Matrix(Protocol):
 
     def exact(self, i: int, j: int) -> fmpq | None: ...
 
+    def span(self) -> int: ...
+
 
 class Entry(_Cached):
     """One number of a `Matrix`."""
@@ -161,7 +177,7 @@ class Entry(_Cached):
 
     def __init__(self, matrix: Matrix, i: int, j: int) -> None:
         self.matrix, self.i, self.j = matrix, i, j
-        self._precision, self._exact = 0, None
+        self._balls, self._exact = {}, None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Entry, (self.matrix, self.i, self.j)
@@ -172,6 +188,9 @@ class Entry(_Cached):
     def _evaluate(self) -> Exact | None:
         return self.matrix.exact(self.i, self.j)
 
+    def span(self) -> int:
+        return self.matrix.span()
+
 
 class Operation(_Cached):
     """An operator and its operands. "+" takes any number of them."""
@@ -181,10 +200,13 @@ class Operation(_Cached):
     def __init__(self, operator: Operator, *operands: Operand) -> None:
         self.operator = operator
         self.operands = tuple([x if isinstance(x, Expr) else Number(x) for x in operands])
-        self._precision, self._exact = 0, None
+        self._balls, self._exact = {}, None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Operation, (self.operator, *self.operands)
+
+    def span(self) -> int:
+        return max((operand.span() for operand in self.operands), default=0)
 
     def _enclose(self) -> arb:
         if self.operator == "f_critical":

@@ -2,7 +2,7 @@
 
 Enclosures at rising precision decide nearly everything. Where they cannot, as at a zero or a tie, the
 exact value does. A value with no exact form counts as equal to a number once its enclosure has shrunk
-by `CAP_BITS` bits and still holds that number.
+by `CAP_BITS` bits, or by more where the data spans many digits, and still holds that number.
 """
 
 from __future__ import annotations
@@ -74,6 +74,9 @@ def compare(expr: Expr, other: Operand | Rational = 0) -> int:
 def _compare(expr: Expr, point: fmpq, bits: int) -> int:
     radii: list[arb] = []
 
+    def has_shrunk_by(shift: int) -> bool:
+        return bool(radii[-1] < radii[0] * arb(2) ** -shift)
+
     def decide(ball: arb) -> int | None:
         gap = ball - point if point else ball
         if gap > 0:
@@ -88,11 +91,17 @@ def _compare(expr: Expr, point: fmpq, bits: int) -> int:
             return int(exact_gap > 0) - int(exact_gap < 0)
         if gap.is_finite():
             radii.append(gap.rad())
-            if radii[-1] < radii[0] * arb(2) ** -CAP_BITS:
+            if has_shrunk_by(CAP_BITS) and has_shrunk_by(_cap(expr, point)):
                 return 0
         return None
 
     return _refine(expr, bits, decide)
+
+
+def _cap(expr: Expr, point: fmpq) -> int:
+    """A cell of 1e60 among ones has a leverage within 1e-120 of 1, which must not pass for 1."""
+    span = max(expr.span(), int(point.p.bit_length()))
+    return min(CAP_BITS + 2 * max(0, span - FIRST_PRECISION), _LAST_PRECISION // 4)
 
 
 def is_zero(expr: Expr) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from flint import arb, arb_mat, fmpq, fmpq_mat
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from exactreg.data.formula import FUNCTIONS, Node, parse_arithmetic
 from exactreg.engine.inverse import enclose_inverse
@@ -18,6 +18,7 @@ from exactreg.model.sheet import Quantity, Sheet, nonzero, quantity
 from exactreg.names import INTERCEPT, split
 from exactreg.phrases import say
 from exactreg.values.expression import Entry, Expr, Number, f_tail, total
+from exactreg.values.rounding import precision
 
 Combination = dict[str, fmpq]
 """Each coefficient's multiplier; under "", the constant."""
@@ -88,11 +89,15 @@ class _QuadraticForm:
         self.matrix, self.vector = matrix, vector
 
     def ball(self, i: int, j: int) -> arb:
-        matrix = arb_mat([[entry.ball() for entry in row] for row in self.matrix])
-        if j:
-            return matrix.det()
-        vector = arb_mat([[entry.ball()] for entry in self.vector])
-        return (vector.transpose() * enclose_inverse(matrix) * vector)[0, 0]
+        # Ill conditioning uses up bits, and more of them cost far less than the exact sandwich.
+        for bits in (ctx.prec, 4 * ctx.prec):
+            with precision(bits):
+                matrix = arb_mat([[entry.ball() for entry in row] for row in self.matrix])
+                vector = arb_mat([[entry.ball()] for entry in self.vector])
+                ball = matrix.det() if j else (vector.transpose() * enclose_inverse(matrix) * vector)[0, 0]
+            if not ball.contains(0):
+                break
+        return ball
 
     def exact(self, i: int, j: int) -> fmpq | None:
         rows = [[entry.exact() for entry in row] for row in (*self.matrix, self.vector)]
@@ -100,6 +105,9 @@ class _QuadraticForm:
             return None
         matrix, vector = fmpq_mat(rows[:-1]), fmpq_mat(rows[-1:])
         return matrix.det() if j else (vector * matrix.solve(vector.transpose()))[0, 0]
+
+    def span(self) -> int:
+        return max(entry.span() for entry in self.vector)
 
 
 def _distance(m: Sheet, equations: list[Combination], metric: Quantity[...]) -> Expr:

@@ -333,3 +333,15 @@ def test_threads_do_not_disturb_each_others_precision():
     counts = [6, 60, 17, 120] * 3
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(report, counts)) == list(map(report, counts))
+
+
+def test_aliases_are_found_anywhere_in_a_wide_design():
+    random = np.random.default_rng(3)
+    x = random.normal(size=(80, 40))
+    x[:, 9], x[:, 30], x[:, 39] = 2 * x[:, 0], x[:, 3] + x[:, 20], x[:, 38] - x[:, 1]
+    model = exactreg.fit_xy(x, random.normal(size=80))
+    assert [model.coef[term].undefined.partition(": ")[2] for term in model.aliased] == [
+        "x10 = 2 x1",
+        "x31 ≈ x4 + x21",
+        "x40 ≈ -x2 + x39",
+    ]

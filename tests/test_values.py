@@ -176,3 +176,10 @@ def test_more_digits_than_rows_can_be_worked_to():
         exactreg.fit("wheat")["press"].decimal(10_000)
     with pytest.raises(exactreg.InputError, match="fewer digits"):
         exactreg.fit("wheat", "y ~ log(x1)")["r2"].decimal(10_000)
+
+
+def test_a_critical_value_at_the_largest_degrees_of_freedom():
+    """Over 10^13 degrees of freedom, 5000 F is chi-squared to far more than eight digits."""
+    critical = Value(f_quantile(Number(Fraction(1, 20)), 5000, 10**13))
+    tail = mpmath.gammainc(2500, 2500 * float(critical), regularized=True)
+    assert tail == pytest.approx(0.05, rel=1e-8)

@@ -15,6 +15,7 @@ from exactreg.values.surd import Exact, Surd
 
 _LARGEST_CLOSED_FORM = 2000
 _MOST_NEWTON_STEPS = 300
+_MOST_SPARE_TERMS = 20_000
 
 
 def f_tail(f: arb, df1: int, df2: int) -> arb:
@@ -61,7 +62,12 @@ def _tail_and_slope(f: arb, df1: int, df2: int) -> tuple[arb, arb]:
 def _series(top: arb, bottom: arb, z: arb) -> arb:
     """2F1(top, 1; bottom; z), summed directly with Arb's bound on the remainder."""
     # The spare pair of ones makes it a 3F2, which keeps Arb from its slow transformations of 2F1.
-    return acb(z).hypgeom([top, 1, 1], [bottom, 1]).real
+    total, terms = acb(z).hypgeom([top, 1, 1], [bottom, 1]).real, ctx.prec
+    # With thousands of degrees of freedom over billions, Arb's own choice is too few terms.
+    while total.rel_accuracy_bits() < ctx.prec // 2 and terms < 16 * ctx.prec + _MOST_SPARE_TERMS:
+        terms *= 2
+        total = acb(z).hypgeom([top, 1, 1], [bottom, 1], n=terms).real
+    return total
 
 
 def _by_parts(a: arb, b: arb, odds: arb) -> arb:

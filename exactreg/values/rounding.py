@@ -193,9 +193,13 @@ def to_float(expr: Expr) -> float:
 def is_exactly(expr: Expr, decimal: Decimal) -> bool:
     """Whether a rounding lost nothing. Needs an exact form: the rule at the cap does not count here."""
     _, digits, exponent = decimal.as_tuple()
-    with precision(_bits_for(len(digits))):
-        if not expr.ball().overlaps(arb(f"{decimal:e}")):
-            return False
+    # The second enclosure spares an ill-conditioned value its big fraction.
+    for bits in (_bits_for(len(digits)), 4 * _bits_for(len(digits))):
+        with precision(bits):
+            if not (ball := expr.ball()).overlaps(arb(f"{decimal:e}")):
+                return False
+        if ball.rel_accuracy_bits() > len(digits) * _LOG2_10 + 24:
+            break
     value = expr.exact()
     return isinstance(value, fmpq) and abs(int(exponent)) < 10**6 and bool(value == rational(decimal))
 

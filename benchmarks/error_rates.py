@@ -2,12 +2,13 @@
 
     python -m benchmarks.error_rates [EXAMPLES] [SEED]
 
-prints the table of docs/checking.md. The figures are made here, with mpmath.
+prints the table of docs/checking.md. The figures are made here, with mpmath, and in `by_hand`.
 """
 
 import random
 import sys
 from collections import Counter
+from contextlib import suppress
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import combinations_with_replacement
 
@@ -15,6 +16,7 @@ import mpmath
 from mpmath import mpf, sqrt
 
 import exactreg
+from benchmarks.by_hand import by_correlations, by_cramer, by_elimination
 from exactreg.audit.case import Case, Figure, Section
 from exactreg.audit.printed import parse_printed
 
@@ -37,7 +39,7 @@ def generated_data(rng):
 
 
 def rounded(value, places):
-    exact = Decimal(mpmath.nstr(value, DIGITS - 10, min_fixed=-DIGITS, max_fixed=DIGITS))
+    exact = Decimal(mpmath.nstr(mpf(str(value)), DIGITS - 10, min_fixed=-DIGITS, max_fixed=DIGITS))
     return f"{exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP):f}"
 
 
@@ -81,7 +83,7 @@ def calculate(data, write):
     write(f"ss_residual{model}", sp["y", "y"] - u, "square")
 
 
-def figures(data, rng, *, carry, unprinted=()):
+def figures(data, rng, *, carry, unprinted=(), way=calculate):
     """What a program prints, or with `carry`, an author who goes on with each number as it was written."""
     places = {
         "mean": rng.randint(2, 4),
@@ -94,17 +96,25 @@ def figures(data, rng, *, carry, unprinted=()):
         "share": rng.randint(3, 4),
         "p": rng.randint(3, 4),
     }
+    places["r"] = places["share"] - 1
     printed = {}
 
     def write(name, value, kind):
         text = rounded(value, places[kind])
         if kind not in unprinted:
             printed[name] = text
-        return mpf(text) if carry else value
+        return type(value)(text) if carry else value
 
     with mpmath.workdps(DIGITS):
-        calculate(data, write)
+        way(data, write)
     return printed
+
+
+def worked_another_way(data, rng, way, choices):
+    """An author whose roundings lead to a division by zero starts again."""
+    while True:
+        with suppress(ArithmeticError):
+            return figures(data, rng, carry=True, unprinted=rng.choice(choices), way=way)
 
 
 def verdicts(data, printed):
@@ -155,6 +165,14 @@ def outcomes(rng):
                 f"In {label}, {where} changed: that figure alone `wrong`",
                 is_caught(data, printed, rng, last=last),
             )
+    two = {name: data[name] for name in ("x1", "x2", "y")}
+    for label, used, way, choices in (
+        ("Cramer's rule", two, by_cramer, [(), ("sum",), ("sum", "mean"), ("se",)]),
+        ("elimination", data, by_elimination, [(), ("sum",), ("c",), ("sum", "c")]),
+        ("correlations", data, by_correlations, [(), ("sum",), ("r",), ("sum", "r")]),
+    ):
+        found = verdicts(used, worked_another_way(used, rng, way, choices))
+        yield f"By {label}, up to two steps not printed: nothing `wrong`", "wrong" not in found.values()
 
 
 def rates(examples, seed=0):

@@ -62,6 +62,33 @@ def test_either_rule_for_ties_is_found(ties):
     assert result.counts == {"carried": 3}
 
 
+def test_coefficients_by_elimination_do_not_contradict_a_rounded_inverse(ols):
+    b, c = ols().params[1:].round(4), np.diag(ols().normalized_cov_params)[1:].round(4)
+    printed = {f"coef[{x}]": f"{b[i]:.4f}" for i, x in enumerate(XS)}
+    printed |= {f"ss_partial[{XS[i]}]": f"{b[i] ** 2 / c[i]:.3f}" for i in (0, 2)}
+    result = judged(printed)
+    assert result.counts == {"correct": 3, "carried": 2}
+    assert "the inverse kept to 4 decimal places" in str(result.causes[0].statement)
+
+
+def test_a_coefficient_follows_from_its_beta_and_u_from_r2():
+    printed = {"beta[x1]": "0.77", "coef[x1]": f"{0.77 * Y.std() / X[:, 0].std():.5f}"}
+    printed |= {"r2": "0.91", "ss_regression": f"{0.91 * 15 * Y.var():.3f}"}
+    assert judged(printed).counts == {"correct": 2, "carried": 2}
+
+
+def test_a_robust_f_on_filip_needs_no_exact_sandwich(monkeypatch):
+    def refuse(*_):
+        raise AssertionError("the fractions of HC3 are huge")
+
+    monkeypatch.setattr("exactreg.model.quantities.hypotheses._QuadraticForm.exact", refuse)
+    assert judged({"f": "12.345"}, "nist-filip", robust="hc3").counts == {"wrong": 1}
+
+
+def test_strict_says_why_it_fails():
+    assert "Figures that fail --strict: 28." in exactreg.check("wheat", strict=True).summary()
+
+
 def test_two_wrong_figures_do_not_vouch_for_each_other():
     result = judged({"ss_total": "239.89", "ss_regression": "208.17", "ss_residual": "31.72"})
     assert verdicts(result) == {"ss_total": "correct", "ss_regression": "wrong", "ss_residual": "carried"}

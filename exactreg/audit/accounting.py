@@ -7,10 +7,11 @@ looked for, and adopted if the evidence earns it.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from fractions import Fraction
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -18,11 +19,11 @@ from exactreg.audit.case import ROUNDED
 from exactreg.audit.claims import Claim
 from exactreg.audit.replay import Ledger, Replay, outcomes, reproduce
 from exactreg.audit.slips import slip_of_digits
-from exactreg.audit.worlds import RANK, Assumption, Assumptions, Copy
+from exactreg.audit.worlds import RANK, Assumption, Assumptions
 from exactreg.errors import Undefined
 from exactreg.model.sheet import QUANTITIES
 from exactreg.names import INTERCEPT
-from exactreg.values.expression import Number
+from exactreg.values.expression import Expr, Number
 from exactreg.values.rounding import to_places
 
 _SEVERAL = 3
@@ -30,6 +31,7 @@ _PROBES = 6
 _MOST_BY_HAND = 12
 """No one solves larger equations from rounded numbers, and trying it would take long."""
 _MOST_PLACES = 12
+_AFTER_SUMS = ("inverse", "means", "correlations")
 _LATITUDE = 30
 """A rounding is tried if it moves a figure by what is missing, within this factor either way."""
 
@@ -53,10 +55,16 @@ class Account:
         """A few of the wrong figures, evenly spread, on which to screen an assumption."""
         return list(self.wrong)[:: -(-len(self.wrong) // _PROBES)]
 
-    def shortfall(self, claim: Claim) -> float:
-        """The units by which the nearest trial misses a wrong figure."""
-        misses = [abs(claim.units_from(Number(outcome))) for outcome in self.wrong[claim]]
-        return max(min(misses, default=0) - 0.5, 0.5)
+
+def _shortfall(claim: Claim, results: Iterable[Expr]) -> float:
+    """The units by which the nearest result misses a wrong figure."""
+    return max(min((abs(claim.units_from(result)) for result in results), default=0) - 0.5, 0.5)
+
+
+def _are_near(missing: dict[Claim, float]) -> bool:
+    """Whether most of the figures miss by no more than their last digit, or a tenth of their size."""
+    sizes = {claim: abs(Fraction(claim.printed.value)) / claim.printed.unit for claim in missing}
+    return 2 * sum(units < max(10, sizes[claim] / 10) for claim, units in missing.items()) >= len(missing)
 
 
 def _calculation_order(claim: Claim) -> tuple[int, ...]:
@@ -131,10 +139,9 @@ class Accountant:
         ledger, replays = self._ledger(account.replays), dict(account.replays)
         for claim in cut_off if replays else ():
             replay = reproduce(claim, ledger.trials(claim, _in_order(account.assumptions)))
-            if replay and replay.fit == "nearest":
-                copied = {source.claim for source in replay.trial.sources if isinstance(source, Copy)}
-                if claim not in copied and not copied.isdisjoint(account.replays):
-                    replays[claim] = replay
+            is_independent = replay and replay.fit == "nearest" and not replay.trial.rests_on(claim)
+            if replay and is_independent and replay.trial.rests_on(*account.replays):
+                replays[claim] = replay
         return replace(account, replays=replays)
 
     def _with_more_assumed(self, account: Account) -> Account | None:
@@ -142,26 +149,39 @@ class Accountant:
         families = [family for family in ROUNDED if all(family != each.family for each in known)]
         if len(self._opening.truth.slopes) > _MOST_BY_HAND:
             families = [family for family in families if Assumption(family, 0).rank > RANK["coef"]]
-        singles = [(each,) for family in families for each in self._plausible(known, family, account)]
-        best = self._best(account, singles)
-        left = list((best or account).wrong)
-        if left[1:] and "inverse" in families and any(claim.name.stat == "coef" for claim in left):
-            # Solving by hand rounds the sums and then the inverse, and neither alone gives the coefficients.
-            pairs = [
-                (first, second)
-                for (first,) in singles
-                if first.family == "sums"
-                for second in self._plausible(_in_order(known, [first]), "inverse", account)
-            ]
-            paired = self._best(account, pairs)
-            if paired and len(paired.wrong) < len(left):
-                return paired
-        return best
+        missing = {claim: _shortfall(claim, map(Number, account.wrong[claim])) for claim in account.probes}
+        singles = [each for family in families for each in self._plausible(known, family, missing)]
+        best = self._best(account, [(each,) for each in singles])
+        if (best and not best.wrong) or not _are_near(missing):
+            return best
+        paired = self._best(account, self._pairs(account, singles, families))
+        return paired if paired and len(paired.wrong) < len((best or account).wrong) else best
 
-    def _plausible(self, known: Assumptions, family: str, account: Account) -> Iterator[Assumption]:
+    def _pairs(
+        self, account: Account, singles: list[Assumption], families: list[str]
+    ) -> Iterator[Assumptions]:
+        """Solving by hand rounds the sums and then something else, and neither alone may give a figure."""
+        ledger, seen = self._ledger(account.replays), set()
+        for first in singles:
+            if first.family not in ("sums", *_AFTER_SUMS):
+                continue
+            known = _in_order(account.assumptions, [first])
+            missing = {
+                claim: _shortfall(claim, (trial.formula for trial in ledger.assumed_trials(claim, known)))
+                for claim in account.probes
+            }
+            for family in _AFTER_SUMS if first.family == "sums" else ("sums",):
+                for second in self._plausible(known, family, missing) if family in families else ():
+                    if (pair := _in_order([first, second])) not in seen:
+                        seen.add(pair)
+                        yield pair
+
+    def _plausible(
+        self, known: Assumptions, family: str, missing: dict[Claim, float]
+    ) -> Iterator[Assumption]:
         """The roundings that move some wrong figure by neither far too little nor far too much."""
-        before = self._gaps(known, account.probes)
-        least = {claim: account.shortfall(claim) / _LATITUDE for claim in before}
+        before = self._gaps(known, list(missing))
+        least = {claim: missing[claim] / _LATITUDE for claim in before}
         for places in range(_MOST_PLACES + 1):
             is_visible = False
             for assumption in (Assumption(family, places), Assumption(family, places, ties_to_even=True)):
@@ -185,7 +205,7 @@ class Accountant:
                     gaps[claim] = claim.units_from(trial.formula)
         return gaps
 
-    def _best(self, account: Account, options: Sequence[Assumptions]) -> Account | None:
+    def _best(self, account: Account, options: Iterable[Assumptions]) -> Account | None:
         best, ledger = None, self._ledger(account.replays)
         for added in options:
             assumptions = _in_order(account.assumptions, added)
@@ -193,12 +213,11 @@ class Accountant:
             if not any(replay and replay.fit == "nearest" for replay in found):
                 continue
             tried = self._blamed(assumptions, self.replays(assumptions))
-            if len(tried.wrong) < len((best or account).wrong):
-                evidence = self._evidence(account, tried, added)
-                if evidence and (len(added) == 1 or evidence.standing == "found"):
-                    best = replace(tried, assumptions=account.assumptions | dict.fromkeys(added, evidence))
-                    if not best.wrong:
-                        break
+            is_better = len(tried.wrong) < len((best or account).wrong)
+            if is_better and (evidence := self._evidence(account, tried, added)):
+                best = replace(tried, assumptions=account.assumptions | dict.fromkeys(added, evidence))
+                if not best.wrong:
+                    break
         return best
 
     def _evidence(self, before: Account, after: Account, added: Assumptions) -> Evidence | None:
@@ -224,5 +243,5 @@ class Accountant:
 
 def _contradicts(claim: Claim, ledger: Ledger, assumptions: Assumptions, added: Assumptions) -> bool:
     """Whether the figure rests on the rounding, and an author who rounded so could not have printed it."""
-    trials = list(ledger.assumed_trials(claim, assumptions))
+    trials = [x for x in ledger.assumed_trials(claim, assumptions) if not x.rests_on(claim)]
     return not reproduce(claim, trials) and any(each in x.sources for x in trials for each in added)

@@ -132,14 +132,17 @@ def _roots(account: Account) -> dict[Claim, tuple[_Root, bool]]:
     return roots
 
 
+def kept_together(evidence: Evidence, account: Account) -> Phrase:
+    """The one or two roundings that this is the evidence for."""
+    first, *rest = (kept(each) for each, other in account.assumptions.items() if other is evidence)
+    return say("{first} and {second}", first=first, second=rest[0]) if rest else first
+
+
 def _assumed(assumption: Assumption, account: Account) -> Phrase:
-    evidence: Evidence = account.assumptions[assumption]
+    evidence = account.assumptions[assumption]
     if evidence.standing == "stated":
         return say("The case states {rounding}.", rounding=kept(assumption))
-    together = [each for each, other in account.assumptions.items() if other is evidence]
-    rounding = kept(together[0])
-    if together[1:]:
-        rounding = say("{first} and {second}", first=rounding, second=kept(together[1]))
+    rounding = kept_together(evidence, account)
     if evidence.standing == "possible":
         return say("Possible, though just one figure shows it: {rounding}.", rounding=rounding)
     return say(

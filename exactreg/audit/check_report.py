@@ -166,6 +166,8 @@ class Check(Result):
         doubted = {finding.label for finding in listed if finding.verdict not in _BEYOND_DOUBT}
         if mistaken := [finding.label for finding in listed if finding.label not in doubted]:
             yield say("Listed as errata, but not found wrong: {names}.", names=", ".join(mistaken))
+        if self.strict and (failing := sum(x.verdict not in _BEYOND_DOUBT for x in self.findings)):
+            yield say("Figures that fail --strict: {count}.", count=failing)
         if not self.every and "carried" in self.counts:
             yield say("Use --all to list every figure, with its arithmetic.")
 

@@ -53,6 +53,9 @@ class Trial(NamedTuple):
     def sources(self) -> list[Source]:
         return list(self.world.sources(self.name, self.formula))
 
+    def rests_on(self, *claims: Claim) -> bool:
+        return any(isinstance(source, Copy) and source.claim in claims for source in self.sources)
+
     @property
     def by_correlations(self) -> bool:
         return self.world.by_correlations
@@ -165,6 +168,10 @@ class Ledger:
             yield alone
         yield from (step for step in steps if step.is_assumed)
         yield from _by_each_route(claim, self._deep(claim, assumptions))
+        others = tuple(each for each in assumptions if each.family != "inverse")
+        if claim.name.stat == "coef" and others != assumptions:
+            # The equations may have been solved by elimination, and the inverse used for the tests alone.
+            yield from self.assumed_trials(claim, others)
 
     def trials(self, claim: Claim, assumptions: Assumptions) -> Iterator[Trial]:
         if assumptions:

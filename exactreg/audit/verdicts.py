@@ -9,7 +9,7 @@ from typing import NamedTuple
 from exactreg.audit import slips
 from exactreg.audit.accounting import Account, Accountant
 from exactreg.audit.case import Case, Section
-from exactreg.audit.causes import Cause, carried_reason, causes, finished, kept
+from exactreg.audit.causes import Cause, carried_reason, causes, finished, kept_together
 from exactreg.audit.claims import Claim, beside, is_count
 from exactreg.audit.conventions import Conventions
 from exactreg.audit.findings import Finding, Verdict
@@ -114,6 +114,8 @@ def _at_sight(claim: Claim) -> Finding | None:
 
 
 def _slip(claim: Claim, replayed: list[Decimal], claims: list[Claim]) -> Phrase | None:
+    if is_count(claim.name):
+        return None
     printed = claim.printed
     rounded = to_places(claim.value.expr, printed.places)
     if slip := slips.float_error(claim, _DOUBLE_DIGITS):
@@ -170,11 +172,11 @@ def _judge_formula(claims: list[Claim], stated: list[Assumption], findings: dict
     account = accountant.with_coincidences(accountant.account(stated, replays), cut_off)
     for claim, replay in account.replays.items():
         findings[claim] = _finding(claim, "carried", carried_reason(claim, replay))
-    for assumption, evidence in account.assumptions.items():
+    for evidence in account.assumptions.values():
         for claim in evidence.witnesses if evidence.standing == "possible" else ():
             reason = say(
                 "it is off, as it would be with {rounding}; no other figure shows that rounding",
-                rounding=kept(assumption),
+                rounding=kept_together(evidence, account),
             )
             findings[claim] = _finding(claim, "unchecked", reason)
     for claim, replayed in account.wrong.items():

@@ -21,6 +21,8 @@ def enclose_inverse(matrix: arb_mat) -> arb_mat:
     size = matrix.nrows()
     if size <= _LARGEST_UNSCALED:
         return matrix.inv(nonstop=True)
+    if not all(matrix[k, k].is_finite() for k in range(size)):
+        return arb_mat(size, size, [arb("nan")] * size**2)
     diagonal = (matrix[k, k].mid().man_exp() for k in range(size))
     halves = [int(exponent + mantissa.bit_length()) // 2 for mantissa, exponent in diagonal]
     if size >= _SMALLEST_FROM_FLOATS and ctx.prec <= FIRST_PRECISION and max(map(abs, halves)) < 200:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from exactreg.errors import Undefined
-from exactreg.model.kinds import Other, Slope
+from exactreg.model.kinds import Coefficient, Other, Slope
 from exactreg.model.quantities.data import r, sd, ss, t_of_correlation, varying
 from exactreg.model.quantities.regression import (
     c,
@@ -16,6 +16,7 @@ from exactreg.model.quantities.regression import (
 )
 from exactreg.model.quantities.terms import t
 from exactreg.model.sheet import Sheet, nonzero, quantity
+from exactreg.names import INTERCEPT
 from exactreg.phrases import say
 from exactreg.values.expression import Expr, f_tail, sqrt, total
 
@@ -30,6 +31,14 @@ def beta(m: Sheet, x: Slope) -> Expr:
 def beta_from_sd(m: Sheet, x: Slope) -> Expr:
     varying(m, m.response)
     return coef(m, x) * sd(m, x) / sd(m, m.response)
+
+
+@coef.route
+def coef_from_beta(m: Sheet, x: Coefficient) -> Expr:
+    if x == INTERCEPT:
+        raise Undefined(say("{variable} is constant", variable=x))
+    varying(m, x)
+    return beta(m, x) * sd(m, m.response) / sd(m, x)
 
 
 @quantity("term")

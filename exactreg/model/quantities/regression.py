@@ -187,6 +187,11 @@ def r2_from_q(m: Sheet) -> Expr:
     return 1 - ss_residual(m) / varying_response(m)
 
 
+@ss_regression.route
+def u_from_r2(m: Sheet) -> Expr:
+    return r2(m) * ss_total(m)
+
+
 def classical(m: Sheet) -> None:
     """For a route that holds with the usual standard errors alone."""
     if m.robust:

@@ -23,6 +23,13 @@ def cp(m: Sheet) -> Expr:
     return ss_residual(m) / variance - (n(m) - 2 * k(m))
 
 
+@cp.shortcut
+def _cp_of_the_full_model(m: Sheet) -> Expr:
+    """Else every report would solve for Q exactly, just to see it cancel."""
+    general = cp.formula(m)
+    return k(m) if m is m.full else general
+
+
 @cp.route
 def cp_from_r2(m: Sheet) -> Expr:
     cp(m)  # Undefined for the same reasons.

@@ -47,7 +47,7 @@ def _gathered(by_limb: NDArray[np.object_], vectors: Sequence[Vector]) -> NDArra
     if len(by_limb) == len(widths):
         return by_limb
     starts = np.array([0, *accumulate(widths[:-1])])
-    joined = by_limb[starts]
+    joined: NDArray[np.object_] = by_limb[starts]
     for k in range(1, widths.max()):
         wide = np.flatnonzero(widths > k)
         joined[wide] += by_limb[starts[wide] + k] << LIMB_BITS * k

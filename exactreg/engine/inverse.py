@@ -46,7 +46,7 @@ def _from_floats(matrix: arb_mat, halves: NDArray[np.int_]) -> arb_mat | None:
     def doubles(balls: Iterable[arb], shifts: NDArray[np.int_]) -> NDArray[np.float64]:
         return np.ldexp(np.fromiter(map(float, balls), np.float64).reshape(size, size), shifts)
 
-    def unscaled(values: NDArray[np.float64]) -> arb_mat:
+    def unscaled(values: NDArray[np.floating]) -> arb_mat:
         return arb_mat(size, size, np.ldexp(values, -both).ravel().tolist())
 
     try:

@@ -227,7 +227,9 @@ def test_all_routes_to_a_quantity_agree(formula):
         "Other": ["x3", "y"],
     }
     taken = set()
-    for m, (stat, quantity) in product((full, full.without("x2"), full.restricted(["x1"])), QUANTITIES.items()):
+    for m, (stat, quantity) in product(
+        (full, full.without("x2"), full.restricted(["x1"])), QUANTITIES.items()
+    ):
         choices = [
             typical.get(kind, ["x1", "x3"] + ["Intercept"] * (kind == "Coefficient" and m.intercept))
             for kind in quantity.parameters.values()

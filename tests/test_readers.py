@@ -266,6 +266,7 @@ def test_factors(tmp_path):
         ({"x": [1, 2], "y": [1, 2], "w": [1, 1.5]}, {"frequencies": "w"}, "row 2.*whole"),
         (pa.table({"x": pa.array([1, 2], pa.date32()), "y": [1, 2]}), {}, "date32"),
         ({"x": [1, 2], "y": [1, 2], "w": [1, 10**30]}, {"frequencies": "w"}, "past the limit"),
+        ({"x": pd.Series([1, 2]), "y": pd.Series([1, 2], index=[1, 0])}, {}, "different indexes"),
         (np.ones((3, 2)), {}, "fit_xy"),
         (pd.DataFrame({"x": pd.period_range("2020", periods=2, freq="Y"), "y": [1, 2]}), {}, "period"),
         (pd.DataFrame({"x": pd.interval_range(0, 2), "y": [1, 2]}), {}, "interval"),

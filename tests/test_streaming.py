@@ -76,7 +76,6 @@ class DiesOnce(WorkerPlugin):
             os.kill(os.getpid(), signal.SIGKILL)
 
 
-@pytest.mark.xdist_group("cluster")
 def test_on_a_cluster_even_if_a_worker_is_killed(split, cluster, tmp_path):
     folder, _, expected = split
     shards, address = folder / "part-*.parquet", cluster.scheduler_address
@@ -88,7 +87,6 @@ def test_on_a_cluster_even_if_a_worker_is_killed(split, cluster, tmp_path):
     assert (tmp_path / "killed").exists()
 
 
-@pytest.mark.xdist_group("cluster")
 def test_a_bad_shard_is_named(cluster, tmp_path):
     for name, last in (("a", "5"), ("b", "5x"), ("c", "6")):
         (tmp_path / f"{name}.csv").write_text(f"x,y\n1,2\n3,{last}\n")

@@ -36,6 +36,12 @@ class Columns(Table):
         self.label, self.decimal, self.row_numbers = label, decimal, row_numbers
         self.names = [clean_name(name) for name in names]
         self.columns = list(columns)
+        indexes = [cells.index for cells in self.columns if hasattr(cells, "iloc")]
+        if not all(index.equals(indexes[0]) for index in indexes):
+            raise InputError(
+                f"{label}: the pandas columns have different indexes, so their rows may not belong together. "
+                "Align them, or pass arrays."
+            )
         self.prepared: set[int] = set()
         self.borrowed = False
 

@@ -11,7 +11,7 @@ from exactreg.data.formula import parse_term
 from exactreg.data.grammar import parse_number
 from exactreg.errors import InputError, listed, quoted, suggestion
 from exactreg.model.sheet import QUANTITIES, Quantity, Sheet
-from exactreg.names import INTERCEPT, Name, parse_name, parse_terms, split
+from exactreg.names import INTERCEPT, Name, parse_name, parse_terms, spell_terms, split
 
 _ALSO_INTERCEPT = ("(intercept)", "intercept")
 
@@ -68,7 +68,7 @@ def _argument(m: Sheet, kind: str, text: str) -> str:
         return str(int(text))
     if kind == "Terms":
         terms = m.restricted(_find(term, m.terms, "term of this model") for term in parse_terms(text)).terms
-        return str(Name("", (), terms)).removeprefix("@")
+        return spell_terms(terms)
     if kind == "Hypothesis":
         from exactreg.model.quantities.hypotheses import canonical_hypothesis
 

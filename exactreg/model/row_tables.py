@@ -174,14 +174,11 @@ class RowTable(Result):
             cells = list(zip(*self._cells(show.style).values(), strict=True))
         else:
             cells = [tuple(self[line].values()) for line in lines]
-        rows: list[list[Inline]] = [
-            [str(self.numbers[line])]
-            + [
-                x if isinstance(x, str) else show.text(x, stat)
-                for stat, x in zip(self.stats, row, strict=True)
-            ]
-            for line, row in zip(range(len(self)) if lines is None else lines, cells, strict=True)
-        ]
+        rows: list[list[Inline]] = []
+        for line, row in zip(range(len(self)) if lines is None else lines, cells, strict=True):
+            pairs = zip(self.stats, row, strict=True)
+            texts = [x if isinstance(x, str) else show.text(x, stat) for stat, x in pairs]
+            rows.append([str(self.numbers[line]), *texts])
         return Table([say("Row"), *self.stats.values()], rows, "r" + "d" * len(self.stats))
 
     def blocks(self, show: Tabulator) -> list[Block]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from exactreg.model.fitted import value_of
 from exactreg.model.sheet import QUANTITIES, Sheet
-from exactreg.names import INTERCEPT, Name
+from exactreg.names import INTERCEPT, spell_terms
 from exactreg.phrases import Phrase, say
 from exactreg.report.document import Block, Equation, Heading, Inline, Table
 from exactreg.report.result import Style
@@ -176,7 +176,7 @@ class Tabulator:
 
     def change(self) -> Table:
         dropped = ", ".join(term for term in self.m.full.terms if term not in self.m.terms)
-        smaller = str(Name("", (), self.m.terms))[1:]
+        smaller = spell_terms(self.m.terms)
         cells = self.cells("df_change ss_change r2_change f_change p_change", smaller, of=self.m.full)
         return Table(
             [say("Term"), "df", say("Sum of squares"), say("R² change"), "F", "p"], [[dropped, *cells]]

@@ -12,7 +12,7 @@ from exactreg.model.arguments import resolve
 from exactreg.model.fitted import value_of
 from exactreg.model.sheet import Sheet
 from exactreg.model.tables import Tabulator, notes
-from exactreg.names import INTERCEPT, Name
+from exactreg.names import INTERCEPT, Name, spell_terms
 from exactreg.phrases import say
 from exactreg.report.document import Block, Document, Heading, Notes, Table
 from exactreg.report.result import Result, Style
@@ -80,8 +80,8 @@ class FitReport(Result):
         own = None if m is m.full else m.terms
         values = {str(name): value_of(m.get, name._replace(model=own)) for name in self._standard_names()}
         if own is not None:
-            change = [resolve(m.full, f"{stat}[{str(Name('', (), own))[1:]}]") for stat in _OF_CHANGE]
-            values |= {f"{name}{Name('', (), m.full.terms)}": value_of(m.get, name) for name in change}
+            change = [resolve(m.full, f"{stat}[{spell_terms(own)}]") for stat in _OF_CHANGE]
+            values |= {str(name._replace(model=m.full.terms)): value_of(m.get, name) for name in change}
         return values
 
     def _standard_names(self) -> Iterator[Name]:

@@ -10,7 +10,7 @@ from exactreg.audit.pasted.draft import Draft, Entry
 from exactreg.audit.pasted.lines import tidy
 from exactreg.audit.pasted.matching import Match, Matcher, has_intercept, match_labels, term_labels
 from exactreg.data.formula import term_label
-from exactreg.names import INTERCEPT, Name
+from exactreg.names import INTERCEPT, Name, spell_terms
 from exactreg.phrases import Phrase, say
 
 _TESTS = {"p", "ci_low", "ci_high"}
@@ -45,7 +45,7 @@ def unchecked_section(draft: Draft, reason: Phrase) -> Section:
 
 
 def _terms(terms: Iterable[str]) -> str:
-    return str(Name("", (), tuple(terms))).removeprefix("@")
+    return spell_terms(tuple(terms))
 
 
 def _model(match: Match) -> tuple[str, ...]:

@@ -64,7 +64,8 @@ def _shortfall(claim: Claim, results: Iterable[Expr]) -> float:
 def _are_near(missing: dict[Claim, float]) -> bool:
     """Whether most of the figures miss by no more than their last digit, or a tenth of their size."""
     sizes = {claim: abs(Fraction(claim.printed.value)) / claim.printed.unit for claim in missing}
-    return 2 * sum(units < max(10, sizes[claim] / 10) for claim, units in missing.items()) >= len(missing)
+    near = [claim for claim, units in missing.items() if units < 10 or 10 * units < sizes[claim]]
+    return 2 * len(near) >= len(missing)
 
 
 def _calculation_order(claim: Claim) -> tuple[int, ...]:

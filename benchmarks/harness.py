@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 EXACTREG = str(Path(sys.executable).with_name("exactreg"))
-_BUDGET_SECONDS = 4
+_BUDGET_SECONDS = 3
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Each reader, in a running Python, beside pandas' reader and statsmodels."""
 
 from functools import partial
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 import polars as pl
@@ -9,6 +10,19 @@ import pyreadstat
 import exactreg
 from benchmarks.harness import race
 from benchmarks.made import frame, ours, statsmodels_xy, theirs
+
+
+def write_ods(table, path):
+    """Just what a reader needs: pandas takes minutes to write a large one."""
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = [map(text.format, table.columns), *(map(number.format, row) for row in table.to_numpy().tolist())]
+    body = "".join(f"<table:table-row>{''.join(cells)}</table:table-row>" for cells in rows)
+    with ZipFile(path, "w", ZIP_DEFLATED) as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        file.writestr("content.xml", f'<table:table table:name="data">{body}</table:table>')
+
 
 FORMATS = {
     "CSV": ("csv", lambda d, p: d.to_csv(p, index=False), pd.read_csv),
@@ -33,7 +47,7 @@ FORMATS = {
         partial(pd.read_csv, encoding="utf-16"),
     ),
     "Excel": ("xlsx", lambda d, p: d.to_excel(p, index=False), partial(pd.read_excel, engine="calamine")),
-    "ODS": ("ods", lambda d, p: d.to_excel(p, index=False), partial(pd.read_excel, engine="calamine")),
+    "ODS": ("ods", write_ods, partial(pd.read_excel, engine="calamine")),
     "Parquet": ("parquet", lambda d, p: d.to_parquet(p), pd.read_parquet),
     "Arrow": ("feather", lambda d, p: d.to_feather(p), pd.read_feather),
     "Stata": ("dta", lambda d, p: d.to_stata(p, write_index=False), pd.read_stata),

@@ -27,6 +27,8 @@ from exactreg.values.expression import Expr, Number
 from exactreg.values.rounding import to_places
 
 _SEVERAL = 3
+_MANY = 100
+"""Two roundings at the root would not leave so many figures right, so no pair is tried."""
 _PROBES = 6
 _MOST_BY_HAND = 12
 """No one solves larger equations from rounded numbers, and trying it would take long."""
@@ -153,7 +155,8 @@ class Accountant:
         missing = {claim: _shortfall(claim, map(Number, account.wrong[claim])) for claim in account.probes}
         singles = [each for family in families for each in self._plausible(known, family, missing)]
         best = self._best(account, [(each,) for each in singles])
-        if (best and not best.wrong) or not _are_near(missing):
+        is_mostly_right = len(self.accepted) > max(_MANY, 10 * len(account.wrong))
+        if (best and not best.wrong) or is_mostly_right or not _are_near(missing):
             return best
         paired = self._best(account, self._pairs(account, singles, families))
         return paired if paired and len(paired.wrong) < len((best or account).wrong) else best

@@ -19,6 +19,7 @@ from exactreg.data.vector import LARGEST_LIMB, LIMB_BITS, Vector
 
 BLOCK_ROWS = int(2**53 / LARGEST_LIMB**2)
 _ROWS_PER_INT64 = 1023 * BLOCK_ROWS
+_PRODUCTS_AT_ONCE = 1 << 16
 _ONE = fmpq(1)
 
 
@@ -34,10 +35,13 @@ def cross_products(left: Sequence[Vector], right: Sequence[Vector] | None = None
         return np.asarray(sum(products[1:], products[0]))
     a = np.concatenate([vector.limbs for vector in left])
     b = a if right is None else np.concatenate([vector.limbs for vector in right])
-    sums = np.zeros((len(a), len(b)), np.int64)
-    for start in range(0, size, BLOCK_ROWS):
-        block = slice(start, start + BLOCK_ROWS)
-        sums += (a[:, block] @ b[:, block].T).astype(np.int64)
+    whole = size - size % BLOCK_ROWS
+    sums = (a[:, whole:] @ b[:, whole:].T).astype(np.int64)
+    # Many blocks to a call, as far as their products fit in the cache.
+    step = BLOCK_ROWS * max(1, _PRODUCTS_AT_ONCE // sums.size)
+    for start in range(0, whole, step):
+        x, z = (m[:, start : min(start + step, whole)].reshape(len(m), -1, BLOCK_ROWS) for m in (a, b))
+        sums += (x.transpose(1, 0, 2) @ z.transpose(1, 2, 0)).astype(np.int64).sum(axis=0)
     return _gathered(_gathered(sums.astype(object), left).T, right or left).T
 
 

@@ -77,9 +77,7 @@ def fragment(document: Document, lang: str) -> str:
                 "</div>",
             ]
     if any(isinstance(block, Picture) for block in document.blocks) and not find_spec("matplotlib"):
-        hint = say(
-            "For the pictures, install the plotting extra: {command}", command="pip install '.[plot]'"
-        )
+        hint = say("For the pictures, install the plotting extra: {command}", command="pip install '.[plot]'")
         parts.append(f'<p class="remark">{writer.inline(hint)}</p>')
     return "\n".join([*parts, "</article>"])
 

@@ -49,6 +49,11 @@ SPELLINGS = {
     "write.table": lambda t: each_line(t, lambda n, line: f'"{n}" ' * bool(n) + line.replace(",", " ")),
     "write.table with commas": lambda t: each_line(t, lambda n, line: f'"{n}",' * bool(n) + line),
     "padded": lambda t: t.replace(",", " ,  "),
+    "markdown": lambda t: each_line(
+        t,
+        lambda n, line: f"| {line.replace(',', ' | ')} |" + ("\n|" + "--:|" * len(line.split(","))) * (not n),
+    ),
+    "underlined": lambda t: t.replace(",", " | ").replace("\n", "\n-----+-----\n", 1),
     "windows": lambda t: t.replace("\n", "\r\n"),
     "old mac": lambda t: t.replace("\n", "\r"),
     "no last newline": str.strip,
@@ -181,6 +186,24 @@ def test_a_merged_label_stands_in_each_of_its_rows(tmp_path):
     assert fractions(exactreg.fit(tmp_path / "book.xlsx", "y ~ g")) == [2, 5, 4, 4]
 
 
+@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+def test_a_grouped_table_as_pandas_merges_it(suffix, tmp_path):
+    frame = pd.DataFrame({"g": [*"aabb"], "plot": [1, 2, 1, 2], "y": [1, 3, 6, 8]}).set_index(["g", "plot"])
+    with pd.ExcelWriter(path := tmp_path / f"book.{suffix}") as book:
+        frame[1:].rename(columns={"y": "z"}).to_excel(book, sheet_name="other", startrow=1, startcol=2)
+        frame.to_excel(book, sheet_name="trial", startrow=2, startcol=1)
+    assert fractions(exactreg.fit(path, "y ~ g")) == [2, 5, 4, 4]
+
+
+def test_a_row_of_sums_without_a_label(original, tmp_path):
+    _, formula, _, frame = original
+    pd.concat([frame, frame.sum().to_frame().T]).to_excel(path := tmp_path / "book.xlsx", index=False)
+    with pytest.raises(InputError, match=f"row {len(frame) + 2}: this row holds the sums"):
+        exactreg.fit(path, formula)
+    for rows in ("1,2\n2,4\n3,6", "-1,1\n1,1\n-1,-1\n1,-1\n0,0", "1,1\n2,1\n3,1\n4,1\n10,5"):
+        assert fit_text(tmp_path, "x,y\n" + rows)["n"] == len(rows.split())
+
+
 def test_a_shard_may_have_no_rows(tmp_path):
     for name, text in (("a", "x,y\n"), ("b", "x,y\n0,1\n0,3\n"), ("c", "y;x\n6;1\n8;1\n")):
         (tmp_path / f"{name}.csv").write_text(text)
@@ -222,7 +245,11 @@ def test_missing_cells_drop_rows_among_the_variables_used(cell, tmp_path):
         ('x,y,note\n1,2,a\n4,4,"b\n6,7,c\n8,1,d\n', "line 3: a quote opens"),
         ("x,y\n", "no row to fit"),
         ("x,y\n1,2,5\n2,3,7\n3,1,5\n", "line 2.* has 3 cells"),
-        ("x,y\n2020/09,1\n2020/10,2\n", "'2020/09' is not a number"),
+        ("x,y\n2020/09,1\n2020/10,2\n", "'2020/10' may be a date"),
+        ("x,y\n2018/19,1\n2019/20,2\n", "line 2.*'2018/19' may be a date"),
+        ("x,y\n3/2020,1\nNA,3\n11/2020,2\n", "line 2.*'3/2020' may be a date"),
+        ("g,x,y\na,1,2\nb,2,.1\nc,,5\nd,4,.2\n,7,7.3\n", "line 6: this row holds the sums"),
+        ("x,y\n1,0.1\n2,0.2\n3,1e-30\n4,0\n10,0.30000000000000004\n", "line 6: this row holds the sums"),
         ("g,x,y\nA,1,2\nB,2,5\n合 计,3,7\n", "line 4: the row '合 计'"),
         ("g,x,y\nA,1,2\nB,3,4\nMean,2,3\nSD,1,1\nMin,1,2\nMax,3,4\nN,2,2\n", "line 4: the row 'Mean'"),
         ("", "no text"),

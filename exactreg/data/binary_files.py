@@ -1,4 +1,4 @@
-"""Workbooks, Parquet and Arrow files, and the data files of SPSS, Stata and SAS."""
+"""Parquet and Arrow files, the data files of SPSS, Stata and SAS, and the way to workbooks."""
 
 from __future__ import annotations
 
@@ -11,11 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from exactreg.data.grammar import is_number
-from exactreg.data.header import FOOT_ROWS, HEAD_ROWS, find_header, names_found, total_label, total_refusal
 from exactreg.data.memory import Columns, text_marks
 from exactreg.data.table import Chunk, FileOptions, Piece, Table, chunk_rows, clean_name
-from exactreg.errors import InputError, listed, quoted
+from exactreg.errors import InputError, quoted
 
 _PACKAGE_READERS = {
     ".sav": "sav",
@@ -30,7 +28,9 @@ _PACKAGE_READERS = {
 def read(kind: str, label: str, content: Path | bytes, suffix: str, options: FileOptions) -> Table:
     with _reading(label):
         if kind == "workbook":
-            return _workbook(label, content, options)
+            from exactreg.data.workbooks import read_workbook
+
+            return read_workbook(label, content, options)
         if kind == "package":
             return _package(label, content, suffix, options)
         return Parquet(label, content, options) if kind == "parquet" else _arrow(label, content, options)
@@ -51,69 +51,6 @@ def _reading(label: str) -> Iterator[None]:
 
 def _file(content: Path | bytes) -> Any:
     return io.BytesIO(content) if isinstance(content, bytes) else str(content)
-
-
-def _workbook(label: str, content: Path | bytes, options: FileOptions) -> Table:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum
-
-    book = CalamineWorkbook.from_filelike(
-        io.BytesIO(content if isinstance(content, bytes) else content.read_bytes())
-    )
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    if options.sheet is not None:
-        wanted = str(options.sheet)
-        numbered = {str(number): name for number, name in enumerate(names, start=1)}
-        chosen = (numbered | {name.casefold(): name for name in names}).get(wanted.casefold())
-        if chosen is None:
-            raise InputError(f"{label} has no sheet {quoted(wanted)}. Its sheets are: {listed(names)}.")
-        names = [chosen]
-    found = {}
-    for name in names:
-        rows = _sheet_rows(book, name)
-        if len(rows) > 1:
-            head = [[_as_header(cell) for cell in row] for _, row in rows[:HEAD_ROWS]]
-            start = find_header(head, options.expected)
-            found[name] = names_found(head[start], options.expected), head[start], rows[start + 1 :]
-    if not found:
-        raise InputError(f"{label} has no table with a header and rows.")
-    most = max(matches for matches, _, _ in found.values())
-    candidates = [name for name, (matches, _, _) in found.items() if matches == most]
-    if len(candidates) > 1:
-        raise InputError(
-            f"{label} has several sheets that could be meant: {listed(candidates)}. Choose one with --sheet."
-        )
-    _, header, body = found[candidates[0]]
-    columns = list(zip(*(row for _, row in body), strict=True)) or [()] * len(header)
-    place = f"{label}, sheet {quoted(candidates[0])}" if len(book.sheet_names) > 1 else label
-    for number, row in body[-FOOT_ROWS:]:
-        if (total := total_label(row)) and sum(total_label(other) == total for _, other in body) == 1:
-            raise total_refusal(f"{place}, row {number}", total)
-    return Columns(
-        place, header, columns, decimal=options.decimal, row_numbers=[number for number, _ in body]
-    )
-
-
-def _sheet_rows(book: Any, name: str) -> list[tuple[int, list[Any]]]:
-    """The rows that are not blank, by number. A label merged over several rows stands in each of them."""
-    from python_calamine import MergedCellsNotSupported
-
-    try:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        merged = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
-    top, left = sheet.start or (0, 0)
-    rows = {index: row for index, row in enumerate(sheet.to_python(), top) if row.count("") < len(row)}
-    for (first, column), (last, _) in merged:
-        is_within = first in rows and 0 <= column - left < len(rows[first])
-        if is_within and isinstance(label := rows[first][column - left], str) and not is_number(label):
-            for index in filter(rows.__contains__, range(first, last + 1)):
-                rows[index][column - left] = label
-    return [(index + 1, row) for index, row in rows.items()]
-
-
-def _as_header(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
 def _package(label: str, content: Path | bytes, suffix: str, options: FileOptions) -> Table:

@@ -30,6 +30,8 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HEAD_BYTES = 1 << 20
 _GZIP = b"\x1f\x8b"
+_RULE = re.compile(r"(?=.*(---|===|:-|-:))[-=+: ]*")
+"""The line under the header of a Markdown table, or of a database's output."""
 
 
 class _Row(NamedTuple):
@@ -99,8 +101,9 @@ class Delimited(Table):
         self.separator, rows = _layout(head, options.expected)
         if not rows:
             raise InputError(f"{label} has no text. Check the file.")
-        self.header_lines = rows[0].last_line
-        body = [row.cells for row in rows[1:]]
+        ruled = len(rows) > 1 and bool(_RULE.fullmatch("".join(rows[1].cells)))
+        self.header_lines = rows[ruled].last_line
+        body = [row.cells for row in rows[1 + ruled :]]
         self.names = [clean_name(name) for name in self._completed(rows[0].cells, body, head)]
         self.sample = list(zip(*(cells for cells in body if len(cells) == len(self.names)), strict=True))
         self.sample = self.sample or [()] * len(self.names)
@@ -220,7 +223,7 @@ class Delimited(Table):
                 arrow.to_numpy(cells) if pa.types.is_floating(cells.type) and len(cells) else cells
             )
         marks = {name: self.marks[position] for name, position in positions.items()}
-        return Chunk(columns, table.num_rows, partial(self._place, number), marks)
+        return Chunk(columns, table.num_rows, partial(self._place, number), marks, may_have_total=not number)
 
     def _refuse_totals(self, number: int, block: str) -> None:
         foot = "\n".join(block[-100_000:].rstrip().rsplit("\n", FOOT_ROWS)[1:])

@@ -37,6 +37,9 @@ def _number(point: str, comma: str) -> str:
 
 
 NUMBER = {".": _number(r"\.", ","), ",": _number(",", r"\.")}
+_YEAR = "(?:19|20)[0-9]{2}"
+PERIOD = f"^(?:{_YEAR}/(?:[0-9]{{1,2}}|{_YEAR})|[0-9]{{1,2}}/{_YEAR})$"
+"""A month or a season, such as 3/2020 or 2019/20."""
 INFINITY = f"(?i)^{_SIGN}(?:inf|infinity|∞)$"
 MONEY = f"^{_SIGN}(?:[$€£¥￥] ?{_SIGN}[0-9][0-9., ]*|[0-9][0-9., \u00a0]*[$€£¥￥元])$"
 

@@ -31,9 +31,9 @@ class Columns(Table):
         columns: Sequence[Any],
         *,
         decimal: Mark | None = None,
-        row_numbers: Sequence[int] | None = None,
+        sheet_rows: Sequence[int] | None = None,
     ) -> None:
-        self.label, self.decimal, self.row_numbers = label, decimal, row_numbers
+        self.label, self.decimal, self.sheet_rows = label, decimal, sheet_rows
         self.names = [clean_name(name) for name in names]
         self.columns = list(columns)
         indexes = [cells.index for cells in self.columns if hasattr(cells, "iloc")]
@@ -75,10 +75,12 @@ class Columns(Table):
         for start in range(0, size, step):
             sliced = {name: cells[start : start + step] for name, cells in arrays.items()}
             rows = min(step, size - start)
-            yield Piece(partial(Chunk, sliced, rows, partial(self._place, start), marks), rows / size)
+            may_have_total = self.sheet_rows is not None and rows == size
+            chunk = partial(Chunk, sliced, rows, partial(self._place, start), marks, may_have_total)
+            yield Piece(chunk, rows / size)
 
     def _place(self, start: int, row: int) -> str:
-        return f"{self.label}, row {self.row_numbers[start + row] if self.row_numbers else start + row + 1}"
+        return f"{self.label}, row {self.sheet_rows[start + row] if self.sheet_rows else start + row + 1}"
 
 
 def text_marks(arrays: Mapping[str, Any], decimal: Mark | None) -> dict[str, Mark]:

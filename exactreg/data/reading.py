@@ -24,6 +24,8 @@ Key: TypeAlias = tuple[str, bool]
 """A column's name, and whether it is read as C(name)."""
 
 PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]{1,99}\.?[0-9]{0,99}|\.[0-9]{1,99})(?:[eE][+-]?[0-9]{1,2})?")
+_FEWEST_ROWS_WITH_TOTAL = 5
+_SUM_PRECISION = 10**12
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,11 @@ def read_chunk(chunk: Chunk, request: Request, known: Survey) -> Reading:
         {key: column.content for key, column in columns.items()}, np.arange(chunk.size), chunk.place
     )
     missing = _any([column.missing for column in columns.values()])
+    is_last_used = missing is None or not missing[-1]
+    if chunk.may_have_total and request.with_response and is_last_used and _ends_in_total(batch):
+        raise batch.refusal(
+            -1, "this row holds the sums of the rows above it. Remove it, or move it up if it is data."
+        )
     if missing is not None and missing.any():
         batch = batch.take(np.flatnonzero(~missing))
     complete = len(batch)
@@ -167,6 +174,15 @@ def read_chunk(chunk: Chunk, request: Request, known: Survey) -> Reading:
             batch = _positive(batch, name)
     survey = {key: _traits(key, column, batch) for key, column in columns.items()}
     return Reading(batch, survey, chunk.size - complete, complete - len(batch))
+
+
+def _ends_in_total(batch: Batch) -> bool:
+    """As a spreadsheet adds it, with no label. In few rows or columns, such as 1, 2, 3, that is chance."""
+    columns = [cells for cells in batch.columns.values() if not isinstance(cells, Labels)]
+    if len(columns) < 2 or len(batch) < _FEWEST_ROWS_WITH_TOTAL:
+        return False
+    sums = ((cells.take(slice(-1)).total(), cells.take(slice(-1, None)).total()) for cells in columns)
+    return all(last and abs(above - last) * _SUM_PRECISION < abs(last) for above, last in sums)
 
 
 def _positive(batch: Batch, name: str) -> Batch:

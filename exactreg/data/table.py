@@ -29,6 +29,8 @@ class Chunk:
     place: Callable[[int], str]
     """Where a row of this chunk stands in its source, for a message."""
     marks: Mapping[str, Mark] = field(default_factory=dict)
+    may_have_total: bool = False
+    """Whether these rows begin a sheet or a text file, so that the last one may add up the others."""
 
 
 class Piece(NamedTuple):

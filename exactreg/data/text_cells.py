@@ -129,6 +129,8 @@ def _standard_spelling(cells: Any, missing: Mask, mark: Mark) -> Any | None:
             cells, _matches(cells, grammar.MONEY), "has a currency sign. Remove the signs from the column."
         )
         return None
+    if b"/" in arrow.characters(cells) and (_matches(cells, grammar.PERIOD) | missing).all():
+        _refuse(cells, numeric, "may be a date or a fraction. Write C(...) for a factor, or use decimals.")
     _refuse(cells, ~numeric & ~missing, NOT_A_NUMBER)
     if mark in (".", ","):
         name = "point" if mark == "." else "comma"

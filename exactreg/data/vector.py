@@ -73,12 +73,13 @@ class Vector:
         largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
         if largest <= 2**53:
             return Vector.from_whole(values.astype(np.float64), largest, scale)
-        count = largest.bit_length() // (2 * LIMB_BITS) + 1
-        _check_width(2 * count)
-        limbs = np.zeros((2 * count + 1, len(values)))
-        for k in range(0, 2 * count - 2, 2):
-            limbs[k], values = values & (1 << 2 * LIMB_BITS) - 1, values >> 2 * LIMB_BITS
-        limbs[-3] = values
+        width = largest.bit_length() // LIMB_BITS + 1
+        _check_width(width)
+        limbs = np.zeros((width, len(values)))
+        *lower, highest = limbs[::2]
+        for limb in lower:
+            limb[:], values = values & (1 << 2 * LIMB_BITS) - 1, values >> 2 * LIMB_BITS
+        highest[:] = values
         return Vector(_carried(limbs), scale)
 
     @staticmethod
@@ -137,6 +138,9 @@ class Vector:
         return self.scale * sum(
             int(limb) << LIMB_BITS * k for k, limb in enumerate(self.limbs[:, row].tolist())
         )
+
+    def total(self) -> fmpq:
+        return Vector(self.limbs.sum(axis=1, keepdims=True), self.scale).cell(0)
 
     def signs(self) -> Floats:
         """The highest limb that is not zero outweighs all below it."""
@@ -232,6 +236,11 @@ class Scattered:
 
     def take(self, rows: Rows) -> Scattered:
         return Scattered(self.mantissas.take(rows), self.codes[rows], self.factors)
+
+    def total(self) -> fmpq:
+        sums = [np.bincount(self.codes, limb, len(self.factors)) for limb in self.mantissas.limbs]
+        by_factor = Vector(np.array(sums), self.mantissas.scale)
+        return sum((by_factor.cell(code) * factor for code, factor in enumerate(self.factors)), _ZERO)
 
     def outliers(self) -> Mask | None:
         """The rows far from the commonest magnitude."""

@@ -1,6 +1,7 @@
 """One table, saved in every way that users save it, gives the same fractions or a message."""
 
 import gzip
+import re
 from decimal import Decimal
 from fractions import Fraction
 
@@ -319,8 +320,30 @@ def test_any_cell_is_read_rightly_or_refused(parts):
     except InputError:
         return
     if model["n"] == 2:
-        plain = cell.replace("−", "-").translate({ord(c): None for c in " ',%"})
+        plain = cell.replace("−", "-").translate({ord(c): None for c in " '%"})
+        if "," in cell and not re.search(r"[0-9],[0-9]{3}(?![0-9]).*[.,]", cell):
+            plain = plain.replace(".", "").replace(",", ".")
+        plain = plain.replace(",", "")
         assert model["sum[x]"].fraction - Fraction(1, 2) == Fraction(plain) / (100 if "%" in cell else 1)
+
+
+DIGITS = st.text("0009", max_size=45) | st.text("0123456789", max_size=22)
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(
+        st.tuples(
+            *(st.sampled_from(["", "-", "+"]), DIGITS, st.sampled_from(["0", ".0", "1.", ".7"]), DIGITS),
+            st.sampled_from(["", "", "e0", "E+07", "e-30"]),
+        ).map("".join),
+        min_size=1,
+        max_size=5,
+    )
+)
+def test_long_numbers_keep_every_digit(cells):
+    model = exactreg.fit({"y": cells}, "y ~ 1")
+    assert [model[f"observed[{row + 1}]"].fraction for row in range(len(cells))] == list(map(Fraction, cells))
 
 
 @settings(max_examples=200)

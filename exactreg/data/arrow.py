@@ -22,37 +22,52 @@ def nulls(array: Any) -> Mask | None:
     return ~_bits(array.buffers()[0], array) if array.null_count else None
 
 
-def to_numpy(array: Any) -> NDArray[Any]:
-    """Numbers or booleans. A null becomes NaN among floats, and zero or False otherwise."""
+def values(array: Any) -> NDArray[Any]:
+    """Numbers or booleans, with anything at all in the place of a null."""
     if pa.types.is_boolean(array.type):
-        values: NDArray[Any] = _bits(array.buffers()[1], array)
-    else:
-        dtype = np.dtype(array.type.to_pandas_dtype())
-        values = np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
-    missing = nulls(array)
+        return _bits(array.buffers()[1], array)
+    dtype = np.dtype(array.type.to_pandas_dtype())
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
+
+
+def to_numpy(array: Any) -> NDArray[Any]:
+    """A null becomes NaN among floats, and zero or False otherwise."""
+    cells, missing = values(array), nulls(array)
     if missing is None:
-        return values
-    return np.where(missing, values.dtype.type(np.nan if values.dtype.kind == "f" else 0), values)
+        return cells
+    return np.where(missing, cells.dtype.type(np.nan if cells.dtype.kind == "f" else 0), cells)
 
 
-def from_numpy(values: NDArray[Any], missing: Mask | None = None) -> Any:
-    valid = None if missing is None else pa.py_buffer(np.packbits(~missing, bitorder="little"))
-    data = pa.py_buffer(np.ascontiguousarray(values))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
+def from_numpy(cells: NDArray[Any]) -> Any:
+    data = pa.py_buffer(np.ascontiguousarray(cells))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(cells.dtype), len(cells), [None, data])
 
 
 def from_strings(cells: list[str]) -> Any:
     encoded = [cell.encode(errors="replace") for cell in cells]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    bounds = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     return pa.Array.from_buffers(
-        pa.string(), len(cells), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+        pa.string(), len(cells), [None, pa.py_buffer(bounds), pa.py_buffer(b"".join(encoded))]
     )
+
+
+def offsets(strings: Any) -> NDArray[np.int32]:
+    return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, strings.offset * 4)
 
 
 def characters(strings: Any) -> bytes:
     """All the cells of a string array, run together."""
-    offsets = np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, strings.offset * 4)
-    return bytes(strings.buffers()[2][offsets[0] : offsets[-1]]) if offsets[-1] > offsets[0] else b""
+    start, end = offsets(strings)[[0, -1]].tolist()
+    return strings.buffers()[2][start:end].to_pybytes() if end > start else b""
+
+
+def without(strings: Any, character: bytes) -> Any:
+    """Several times as fast as Arrow's `replace_substring`. For an array with no nulls."""
+    text, bounds = characters(strings), offsets(strings)
+    bounds = bounds - bounds[0]
+    bounds -= np.flatnonzero(np.frombuffer(text, np.uint8) == ord(character)).searchsorted(bounds)
+    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(text.replace(character, b""))]
+    return pa.Array.from_buffers(pa.string(), len(strings), buffers)
 
 
 def simplified(array: Any) -> tuple[Any, Mask | None, bool]:

@@ -29,6 +29,7 @@ from exactreg.errors import InputError, quoted
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HEAD_BYTES = 1 << 20
+_CACHED_BYTES = 1 << 18
 _GZIP = b"\x1f\x8b"
 _RULE = re.compile(r"(?=.*(---|===|:-|-:))[-=+: ]*")
 """The line under the header of a Markdown table, or of a database's output."""
@@ -286,6 +287,12 @@ class Delimited(Table):
 
 def _all_short(data: bytes, mark: str) -> bool:
     """No number has more than 15 digits, or an exponent of three."""
+    # In parts that stay in the cache, and overlap by more than such a number.
+    parts = (data[start : start + _CACHED_BYTES + 32] for start in range(0, len(data), _CACHED_BYTES))
+    return all(_is_short(part, mark) for part in parts)
+
+
+def _is_short(data: bytes, mark: str) -> bool:
     characters = np.frombuffer(data, np.uint8)
     digit = characters - np.uint8(ord("0")) < 10
     if b"e" in data or b"E" in data:

@@ -87,12 +87,12 @@ def _as_typed(values: NDArray[Any], largest: float, *, forced: bool) -> Column |
 
 def _through_text(values: NDArray[Any], most_digits: int | None) -> Column | None:
     """For magnitudes too far apart to share one power of ten."""
-    from exactreg.data import arrow, text_cells
+    from exactreg.data import arrow
+    from exactreg.data.decimals import take_apart
 
     cells = arrow.from_numpy(values).cast("string")
-    if most_digits and text_cells.significant_digits(cells) > most_digits:
-        return None
-    return text_cells.read_plain(cells)
+    decimals = take_apart(cells, cells)
+    return None if most_digits and decimals.significant_digits.max() > most_digits else decimals.column()
 
 
 def _binary(values: Floats, largest: float) -> Numbers:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import numpy as np
@@ -13,29 +12,28 @@ from numpy.typing import NDArray
 
 from exactreg import limits
 from exactreg.data import arrow, grammar
-from exactreg.data.column import INFINITE, NOT_A_NUMBER, TYPED_DIGITS, BadCell, Column, Labels, text_noise
+from exactreg.data.column import INFINITE, NOT_A_NUMBER, TYPED_DIGITS, BadCell, Column, Labels
+from exactreg.data.decimals import refuse_past, take_apart
 from exactreg.data.grammar import Mark
-from exactreg.data.vector import Mask, Scattered, Vector
-
-_INT64_DIGITS = 18
+from exactreg.data.vector import Mask, Scattered
 
 
 def _matches(cells: Any, pattern: str) -> Mask:
     return arrow.to_numpy(pc.match_substring_regex(cells, pattern))
 
 
+def _holds(cells: Any, characters: str) -> bool:
+    return any(map(arrow.characters(cells).decode(errors="replace").__contains__, characters))
+
+
 def _lengths(cells: Any) -> NDArray[np.int32]:
-    return arrow.to_numpy(pc.binary_length(cells))
+    return np.diff(arrow.offsets(cells))
 
 
 def _refuse(cells: Any, bad: Mask, fault: str) -> None:
     if bad.any():
         row = int(bad.argmax())
         raise BadCell(row, cells[row].as_py(), fault)
-
-
-def _refuse_past(limit: limits.Limit, cells: Any, sizes: NDArray[Any]) -> None:
-    _refuse(cells, sizes > limit.most, f"is past the limit of {limit.most:,} {limit.of}.")
 
 
 def _with_zeros(cells: Any, missing: Mask | None) -> Any:
@@ -67,27 +65,25 @@ def read_text(cells: Any, mark: Mark, *, nearest_double: bool = False) -> Column
     percent = None
     if not _is_plain(plain, mark):
         trimmed = pc.utf8_trim_whitespace(cells)
-        if re.search(b"\xef\xbc[\x90-\x99]", arrow.characters(trimmed)):
+        if _holds(trimmed, "０１２３４５６７８９"):
             trimmed = arrow.from_strings(
                 [(x or "").translate(grammar.FULL_WIDTH) for x in trimmed.to_pylist()]
             )
-        blank = _matches(trimmed, grammar.MISSING_PATTERN)
-        missing = blank if missing is None else blank | missing
-        plain = _standard_spelling(trimmed, missing, mark)
+        plain, missing = _standard_spelling(trimmed, mark)
         if plain is None:
             return read_labels(cells)
-        if b"%" in arrow.characters(plain):
+        if _holds(plain, "%"):
             percent = arrow.to_numpy(pc.ends_with(plain, "%"))
             plain = pc.ascii_rtrim(plain, "%")
     is_short = percent is None and _lengths(plain).max() <= TYPED_DIGITS
-    if is_short and not nearest_double and not re.search(b"[eE/]", arrow.characters(plain)):
+    if is_short and not nearest_double and not _holds(plain, "eE/"):
         return _doubles(plain, missing)
     column = _read_numbers(plain, cells, percent)
     column.missing = missing
     if not nearest_double:
         return column
     assert isinstance(column.content, Scattered)
-    if percent is None and b"/" not in arrow.characters(plain):
+    if percent is None and not _holds(plain, "/"):
         return _doubles(plain, missing)
     doubles = np.array([_nearest_double(x) for x in column.content.vector().fractions()])
     return doubles if missing is None else np.where(missing, np.nan, doubles)
@@ -116,9 +112,12 @@ def _is_plain(cells: Any, mark: Mark) -> bool:
     return True
 
 
-def _standard_spelling(cells: Any, missing: Mask, mark: Mark) -> Any | None:
-    """The cells with a point, an ASCII minus and no grouping; None for a factor."""
+def _standard_spelling(cells: Any, mark: Mark) -> tuple[Any | None, Mask]:
+    """The cells with a point, an ASCII minus and no grouping, or None for a factor; and the missing ones."""
     as_point = as_comma = _matches(cells, grammar.NUMBER["," if mark == "," else "."])
+    missing = np.zeros(len(cells), np.bool_) if (nulls := arrow.nulls(cells)) is None else nulls
+    if not (as_point | missing).all():
+        missing |= _matches(cells, grammar.MISSING_PATTERN)
     if mark not in (".", ",") or not (as_point | missing).all():
         as_point, as_comma = (_matches(cells, grammar.NUMBER[each]) for each in ".,")
     numeric = as_point | as_comma
@@ -128,8 +127,8 @@ def _standard_spelling(cells: Any, missing: Mask, mark: Mark) -> Any | None:
         _refuse(
             cells, _matches(cells, grammar.MONEY), "has a currency sign. Remove the signs from the column."
         )
-        return None
-    if b"/" in arrow.characters(cells) and (_matches(cells, grammar.PERIOD) | missing).all():
+        return None, missing
+    if _holds(cells, "/") and (_matches(cells, grammar.PERIOD) | missing).all():
         _refuse(cells, numeric, "may be a date or a fraction. Write C(...) for a factor, or use decimals.")
     _refuse(cells, ~numeric & ~missing, NOT_A_NUMBER)
     if mark in (".", ","):
@@ -145,16 +144,15 @@ def _standard_spelling(cells: Any, missing: Mask, mark: Mark) -> Any | None:
         )
     cells = _with_zeros(cells, missing)
     has_comma = as_comma & ~missing if mark == "," else as_comma & ~as_point
-    spelled = pc.replace_substring(cells, ",", "")
+    spelled = arrow.without(cells, b",")
     if has_comma.any():
-        swapped = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
+        swapped = pc.replace_substring(arrow.without(cells, b"."), ",", ".")
         rows = np.arange(len(cells)) + len(cells) * has_comma
         spelled = pa.concat_arrays([spelled, swapped]).take(arrow.from_numpy(rows))
-    present = arrow.characters(spelled).decode()
     for pattern, replacement in ((grammar.MINUS, "-"), (grammar.SPACERS, "")):
-        if re.search(pattern, present):
+        if _holds(spelled, pattern.strip("[]")):
             spelled = pc.replace_substring_regex(spelled, pattern, replacement)
-    return spelled
+    return spelled, missing
 
 
 def _partition(cells: Any, separator: str) -> tuple[Any, Mask, Any]:
@@ -170,58 +168,18 @@ def _partition(cells: Any, separator: str) -> tuple[Any, Mask, Any]:
 
 
 def _read_numbers(plain: Any, original: Any, percent: Mask | None) -> Column:
-    present = arrow.characters(plain)
-    exponents = np.zeros(len(plain), np.int64)
     denominators = None
-    if b"/" in present:
-        _refuse_past(limits.CELL_DIGITS, original, _lengths(plain) // 2)
+    if _holds(plain, "/"):
+        refuse_past(limits.CELL_DIGITS, original, _lengths(plain) // 2)
         plain, is_fraction, denominators = _partition(plain, "/")
-    if b"e" in present or b"E" in present:
-        plain, has_exponent, written = _partition(pc.ascii_lower(plain), "e")
-        exponents[has_exponent] = np.clip(arrow.to_numpy(written.cast(pa.float64())), -1e9, 1e9)
-        _refuse_past(limits.EXPONENT, original, np.abs(exponents))
+    decimals = take_apart(plain, original)
     if percent is not None:
-        exponents -= 2 * percent
-    negative = arrow.to_numpy(pc.starts_with(plain, "-"))
-    point = arrow.to_numpy(pc.find_substring(plain, "."))
-    # Places are counted from the left, so that trailing zeros can go.
-    whole_part = np.where(point < 0, _lengths(plain), point)
-    unpointed = pc.ascii_rtrim(pc.replace_substring(plain, ".", ""), "0")
-    exponents += whole_part - _lengths(unpointed)
-    _refuse_past(limits.CELL_DIGITS, original, np.maximum(whole_part, _lengths(unpointed)) - 2)
-    digits = pc.ascii_ltrim(unpointed, "+-0")
-    counts = _lengths(digits)
-    mantissas = _whole_numbers(digits, int(counts.max()))
-    mantissas.limbs *= 1.0 - 2 * negative
-    numbers = Scattered.from_exponents(mantissas, exponents, 10)
+        decimals.exponents[percent] -= 2
+    column = decimals.column()
     if denominators is not None:
-        numbers = _divided(numbers, is_fraction, denominators)
-    noise = text_noise(int(counts[exponents < 0].max(initial=0)))
-    return Column(numbers, noise=noise)
-
-
-def read_plain(cells: Any) -> Column:
-    """Cells that are all like -1.5e3."""
-    return _read_numbers(cells, cells, None)
-
-
-def significant_digits(cells: Any) -> int:
-    """The most that any cell like -1.5e3 has."""
-    mantissas = pc.replace_substring_regex(cells, r"\.|e.*", "")
-    return int(_lengths(pc.ascii_trim(mantissas, "-0")).max())
-
-
-def _whole_numbers(digits: Any, longest: int) -> Vector:
-    groups = max(1, -(-longest // _INT64_DIGITS))
-    padded = pc.ascii_lpad(digits, groups * _INT64_DIGITS, "0")
-    total = None
-    for start in range(0, groups * _INT64_DIGITS, _INT64_DIGITS):
-        group = padded if groups == 1 else pc.utf8_slice_codeunits(padded, start, start + _INT64_DIGITS)
-        scale = fmpq(10) ** ((groups - 1) * _INT64_DIGITS - start)
-        part = Vector.from_integers(arrow.to_numpy(group.cast(pa.int64())), scale)
-        total = part if total is None else total + part
-    assert total is not None
-    return total
+        assert isinstance(column.content, Scattered)
+        column.content = _divided(column.content, is_fraction, denominators)
+    return column
 
 
 def _divided(numbers: Scattered, is_fraction: Mask, denominators: Any) -> Scattered:

@@ -8,7 +8,9 @@ from itertools import permutations, product
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 import sympy
 from flint import fmpq
 from hypothesis import assume, given
@@ -16,7 +18,7 @@ from hypothesis import strategies as st
 from support import WHEAT, fractions, least_squares
 
 import exactreg
-from exactreg.engine import scan
+from exactreg.engine import rows, scan
 from exactreg.engine.tableau import Tableau
 from exactreg.errors import Undefined
 from exactreg.model.arguments import resolve
@@ -281,6 +283,32 @@ def test_whole_columns_of_diagnostics_equal_single_values(formula):
     for position, stat in enumerate(lines[0][1:], start=1):
         assert doubles[stat].tolist() == [float(value) for value in table[stat]]
         assert [Decimal(line[position]) for line in lines[1:]] == [value.decimal(17) for value in table[stat]]
+
+
+@pytest.mark.parametrize("formula", ["y ~ t + g", "y ~ log(t) + g"])
+def test_passes_over_blocks_of_growing_size_equal_one_block(formula, monkeypatch):
+    random, t = np.random.default_rng(4), np.arange(1, 301)
+    data = {
+        "t": t**2 / np.where(t < 100, 1, 8),
+        "g": random.choice(list("abcdefghijklmnopqr"), 300),
+        "y": np.where(t % 50 == 7, np.nan, random.normal(size=300) * t).round(1),
+        "w": random.uniform(0.1, 90, 300).round(1),
+    }
+
+    def results():
+        model = exactreg.fit(data, formula, weights="w", robust="hc3")
+        values = [model["press"], *model.se.values()]
+        tables = model.diagnostics(), model.predict(data | {"t": data["y"] ** 2 + 1})
+        return [x.decimal(15) for x in values], [table.render("csv") for table in tables]
+
+    whole = results()
+    monkeypatch.setattr(rows, "_BLOCK_ROWS", 37)
+    monkeypatch.setattr(rows, "_MOST_CELLS_KEPT", 1000 if "log" in formula else 2000)
+    assert results() == whole
+    fitted = smf.wls(formula.replace("log", "np.log"), pd.DataFrame(data), weights=data["w"]).fit(
+        cov_type="HC3"
+    )
+    assert sorted(map(float, whole[0][1:])) == pytest.approx(sorted(fitted.bse), rel=1e-8)
 
 
 def test_predictions_flag_what_is_outside_the_data():

@@ -6,76 +6,108 @@ rows are exact matrix products of limbs, as in `gram`.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from exactreg.data.vector import Vector
+from exactreg.data.vector import Floats, Vector
 from exactreg.engine.gram import BLOCK_ROWS
 
-_SPARE_BITS = 20
+_SPARE_BITS = 18
+_HEADROOM = 2
+"""A form is rounded for columns so many times as large as those at hand, to serve later blocks too."""
+_FORMS_AT_ONCE = 16
 
 
-def _on_grid(
-    coefficients: Sequence[arb], scales: Sequence[fmpq], bounds: Sequence[fmpq], errors: Sequence[fmpq]
-) -> tuple[list[int], fmpq, fmpq]:
+class _Extent(NamedTuple):
+    """What the rounding of a coefficient depends on: its column's scale, and bounds on its size and error."""
+
+    scale: fmpq
+    bound: fmpq
+    error: fmpq
+
+    def times(self, other: _Extent) -> _Extent:
+        error = self.error * (other.bound + other.error) + other.error * self.bound
+        return _Extent(self.scale * other.scale, self.bound * other.bound, error)
+
+    def suits(self, vector: Vector) -> bool:
+        is_within = vector.scale == self.scale and vector.error <= self.error
+        return bool(is_within and (bound := vector.bound()) <= self.bound <= bound * _HEADROOM**2)
+
+
+def _on_grid(coefficients: Sequence[arb], extents: Sequence[_Extent]) -> tuple[list[int], fmpq, fmpq]:
     """For a sum of coefficient times column: multipliers of the unscaled columns, their grid, the error."""
-    size = max(
-        (coefficient.abs_upper() * bound for coefficient, bound in zip(coefficients, bounds, strict=True))
-    )
+    size = max(x.abs_upper() * extent.bound for x, extent in zip(coefficients, extents, strict=True))
     if size == 0:
         return [0] * len(coefficients), fmpq(1), fmpq(0)
-    widest = max(bound / scale for bound, scale in zip(bounds, scales, strict=True))
+    widest = max(extent.bound / extent.scale for extent in extents)
     mantissa, exponent = (size / widest).mid().man_exp()
     grid = fmpq(2) ** int(exponent + mantissa.bit_length() - ctx.prec + _SPARE_BITS)
     multipliers, error = [], arb(0)
-    for coefficient, scale, bound, column_error in zip(coefficients, scales, bounds, errors, strict=True):
-        multipliers.append(int((coefficient.mid().fmpq() * scale / grid).round()))
-        error += (coefficient.rad() + grid / scale) * bound + coefficient.abs_upper() * column_error
+    for coefficient, (scale, bound, column_error) in zip(coefficients, extents, strict=True):
+        step = grid / scale
+        multipliers.append(int((coefficient.mid().fmpq() / step).round()))
+        error += (coefficient.rad() + step) * bound + coefficient.abs_upper() * column_error
     return multipliers, grid, error.upper().fmpq()
 
 
-def _combinations(multipliers: Sequence[Sequence[int]], vectors: Sequence[Vector]) -> list[Vector]:
-    """Each row of multipliers times the unscaled vectors, exactly."""
+def _combinations(digits: Floats, vectors: Sequence[Vector]) -> list[Vector]:
+    """Exactly, each row of multipliers times the unscaled vectors. `digits` is by row, limb and vector."""
     if sum(vector.width for vector in vectors) >= BLOCK_ROWS and len(vectors) > 1:
         half = len(vectors) // 2
-        left = _combinations([row[:half] for row in multipliers], vectors[:half])
-        right = _combinations([row[half:] for row in multipliers], vectors[half:])
+        left = _combinations(digits[:, :, :half], vectors[:half])
+        right = _combinations(digits[:, :, half:], vectors[half:])
         return [a + b for a, b in zip(left, right, strict=True)]
-    digits = Vector.from_integers(np.array(multipliers, dtype=object).ravel()).limbs
-    digits = digits.reshape(len(digits), len(multipliers), len(vectors)).transpose(1, 0, 2)
-    depth = digits.shape[1] + max(vector.width for vector in vectors) + 1
-    places = [(j, shift) for j, vector in enumerate(vectors) for shift in range(vector.width)]
-    spread = np.zeros((len(multipliers), depth, len(places)))
-    for position, (j, shift) in enumerate(places):
-        spread[:, shift : shift + digits.shape[1], position] = digits[:, :, j]
+    count, width, _ = digits.shape
+    places = np.array([(j, shift) for j, vector in enumerate(vectors) for shift in range(vector.width)]).T
+    depth = width + max(vector.width for vector in vectors) - 1
+    spread = np.zeros((count, depth + 2, places.shape[1]))
+    for limb in range(width):
+        spread[:, places[1] + limb, np.arange(places.shape[1])] = digits[:, limb, places[0]]
     limbs = np.concatenate([vector.limbs for vector in vectors])
-    return [Vector.from_sums(part @ limbs) for part in spread]
+    sums = spread.reshape(-1, len(limbs)) @ limbs
+    return [Vector.from_sums(part) for part in sums.reshape(count, depth + 2, -1)]
 
 
-def linear(coefficients: Sequence[arb], vectors: Sequence[Vector]) -> Vector:
-    multipliers, grid, error = _on_grid(
-        coefficients, [v.scale for v in vectors], [v.bound() for v in vectors], [v.error for v in vectors]
-    )
-    return Vector(_combinations([multipliers], vectors)[0].limbs, grid, error)
+class Form:
+    """The sum of coefficient times column. The coefficients are asked for when they must be rounded anew."""
+
+    def __init__(self, coefficients: Callable[[], Sequence[arb]]) -> None:
+        self._coefficients = coefficients
+        self._extents: list[_Extent] = []
+
+    def __call__(self, vectors: Sequence[Vector]) -> Vector:
+        if not (self._extents and all(map(_Extent.suits, self._extents, vectors))):
+            extents = [_Extent(x.scale, x.bound() * _HEADROOM, x.error * _HEADROOM) for x in vectors]
+            multipliers, self._grid, self._error = _on_grid(self._coefficients(), self._terms(extents))
+            self._digits = Vector.from_integers(np.array(multipliers, dtype=object)).limbs
+            self._extents = extents
+        return Vector(self._unscaled(vectors).limbs, self._grid, self._error)
+
+    def _terms(self, extents: list[_Extent]) -> list[_Extent]:
+        return extents
+
+    def _unscaled(self, vectors: Sequence[Vector]) -> Vector:
+        return _combinations(self._digits[None], vectors)[0]
 
 
-def quadratic(matrix: Sequence[Sequence[arb]], vectors: Sequence[Vector]) -> Vector:
-    bounds = [vector.bound() for vector in vectors]
-    pairs = [
-        (a, p, b, q)
-        for a, p in zip(vectors, bounds, strict=True)
-        for b, q in zip(vectors, bounds, strict=True)
-    ]
-    multipliers, grid, error = _on_grid(
-        [entry for row in matrix for entry in row],
-        [a.scale * b.scale for a, _, b, _ in pairs],
-        [p * q for _, p, _, q in pairs],
-        [a.error * q + b.error * p + a.error * b.error for a, p, b, q in pairs],
-    )
-    size = len(vectors)
-    halves = _combinations(
-        [multipliers[start : start + size] for start in range(0, size * size, size)], vectors
-    )
-    return Vector(Vector.dot(vectors, halves).limbs, grid, error)
+class QuadraticForm(Form):
+    """The sum of coefficient times the product of columns i <= j, the pairs in order of i and then j."""
+
+    def _terms(self, extents: list[_Extent]) -> list[_Extent]:
+        return [a.times(b) for i, a in enumerate(extents) for b in extents[i:]]
+
+    def _unscaled(self, vectors: Sequence[Vector]) -> Vector:
+        parts = self._parts(vectors)
+        return sum(parts, next(parts))
+
+    def _parts(self, vectors: Sequence[Vector]) -> Iterator[Vector]:
+        size = len(vectors)
+        square = np.zeros((len(self._digits), size, size))
+        square[:, *np.triu_indices(size)] = self._digits
+        for start in range(0, size, _FORMS_AT_ONCE):
+            some = slice(start, start + _FORMS_AT_ONCE)
+            halves = _combinations(square[:, some, start:].transpose(1, 0, 2), vectors[start:])
+            yield Vector.dot(vectors[some], halves)

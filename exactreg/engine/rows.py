@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -52,6 +52,9 @@ class RowBlock:
             )
         return self._vectors[bits]
 
+    def forget_vectors(self) -> None:
+        self._vectors = {}
+
     @property
     def weights(self) -> Vector | None:
         return self.batch.numbers(self.request.weights) if self.request.weights else None
@@ -61,7 +64,7 @@ class RowBlock:
         return self.batch.numbers(self.request.frequencies) if self.request.frequencies else None
 
     def only(self, position: int) -> RowBlock:
-        rows = slice(position, position + 1)
+        rows = np.array([position])  # A copy, so that the row does not keep its block in memory.
         return RowBlock(self.numbers[rows], self.batch.take(rows), self.design, self.request)
 
     def ball(self, i: int, j: int) -> arb:
@@ -103,31 +106,34 @@ class RowStore:
         """How many rows the table has, usable or not. Known after one pass."""
         self._kept: list[RowBlock] | None = None
         self._recent: RowBlock | None = None
+        self._fetched: dict[int, RowBlock] = {}
         self._extremes: dict[tuple[int, int], Expr] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RowStore, (self.table, self.request, self.sums, self.design)
 
     def blocks(self) -> Iterator[RowBlock]:
-        if self._kept is not None:
-            yield from self._kept
-            return
-        kept: list[RowBlock] | None = []
-        gram, cells = None, 0
-        for block in self._read():
-            if self.sums and self.table.can_change:
-                part = Gram.of(block.vectors(), row_weights(block.batch, self.request))
-                gram = gram + part if gram else part
-            cells += len(block) * len(self.design.layout.labels)
-            kept = [*kept, block] if kept is not None and cells <= _MOST_CELLS_KEPT else None
+        cells = 0
+        for block in self._checked() if self._kept is None else self._kept:
             self._recent = block
             yield block
-        if (
-            self.sums
-            and self.sums.gram
-            and self.table.can_change
-            and not (gram and gram.same_sums(self.sums.gram))
-        ):
+            # A factor's columns take far more room than its cells, and are quickly made again.
+            if (cells := cells + len(block) * len(self.design.layout.labels)) > _MOST_CELLS_KEPT:
+                block.forget_vectors()
+
+    def _checked(self) -> Iterator[RowBlock]:
+        """The blocks of a source that may have changed, which must give the same sums as before."""
+        kept: list[RowBlock] | None = []
+        before = self.sums.gram if self.sums and self.table.can_change else None
+        gram, cells = None, 0
+        for block in self._read():
+            if before:
+                part = Gram.of(block.vectors(), row_weights(block.batch, self.request))
+                gram = gram + part if gram else part
+            cells += len(block) * (len(block.batch.columns) + 1)
+            kept = [*kept, block] if kept is not None and cells <= _MOST_CELLS_KEPT else None
+            yield block
+        if before and not (gram and gram.same_sums(before)):
             raise changed(self.table)
         self._kept = kept
 
@@ -144,8 +150,18 @@ class RowStore:
             seen += chunk.size
         self.total = seen
 
+    def fetch(self, numbers: Sequence[int]) -> None:
+        """Have these rows at hand, after one pass for them all."""
+        found = {}
+        for block in self.blocks():
+            for position in np.flatnonzero(np.isin(block.numbers, numbers)).tolist():
+                found[int(block.numbers[position])] = block.only(position)
+        self._fetched = found
+
     def row(self, number: int) -> RowBlock:
         """The block of just that row."""
+        if number in self._fetched:
+            return self._fetched[number]
         recent = self._recent
         if recent is None or not recent.numbers[0] <= number <= recent.numbers[-1]:
             holding = [block for block in self.blocks() if block.numbers[0] <= number <= block.numbers[-1]]

@@ -6,7 +6,9 @@ The trees are those of `quantities/rows.py`. The numbers are arrays: quick `Ball
 from __future__ import annotations
 
 import operator
-from functools import reduce
+from collections.abc import Callable
+from functools import partial, reduce
+from itertools import combinations_with_replacement
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from flint import arb, ctx, fmpq
 
 from exactreg.data import enclosures
 from exactreg.data.vector import Vector
-from exactreg.engine import forms
+from exactreg.engine.forms import Form, QuadraticForm
 from exactreg.model.sheet import QUANTITIES, Sheet
 from exactreg.names import Name
 from exactreg.values.balls import Balls
@@ -61,11 +63,19 @@ class RowArrays:
             raise TooCoarse
         return enclosures.from_arbs(values)
 
-    def linear(self, coefficients: list[Expr], labels: tuple[str, ...]) -> Any:
-        return self.array(forms.linear(_finite(coefficients), self.vectors(labels)))
+    def linear(self, key: str, coefficient: Callable[[str], Expr], labels: tuple[str, ...]) -> Any:
+        """`key` names the coefficients, which are then rounded once for all blocks."""
+        return self._apply(key, Form(lambda: [_finite(coefficient(x)) for x in labels]), labels)
 
-    def quadratic(self, matrix: list[list[Expr]], labels: tuple[str, ...]) -> Any:
-        return self.array(forms.quadratic(list(map(_finite, matrix)), self.vectors(labels)))
+    def quadratic(self, key: str, entry: Callable[[str, str], Expr], labels: tuple[str, ...]) -> Any:
+        def coefficients() -> list[arb]:
+            pairs = combinations_with_replacement(labels, 2)
+            return [_finite(entry(x, z)) * (1 + (x != z)) for x, z in pairs]
+
+        return self._apply(key, QuadraticForm(coefficients), labels)
+
+    def _apply(self, key: str, form: Form, labels: tuple[str, ...]) -> Any:
+        return self.array(self.m.scratch.setdefault(f"{key} at {ctx.prec}", form)(self.vectors(labels)))
 
     def __getitem__(self, stat: str) -> Any:
         return self.get(stat)
@@ -93,9 +103,9 @@ class RowArrays:
             if not labels:
                 return self.array(Vector.constant(fmpq(0), len(self.block)))
             if name.stat == "fitted":
-                return self.linear([QUANTITIES["coef"](m, x) for x in labels], labels)
+                return self.linear(name.stat, partial(QUANTITIES["coef"], m), labels)
             entry = QUANTITIES["c" if name.stat == "c_row" else "cov"]
-            return self.quadratic([[entry(m, x, z) for z in labels] for x in labels], labels)
+            return self.quadratic(name.stat, partial(entry, m), labels)
         return self._walk(QUANTITIES[name.stat].formula(self.symbolic, *name.args))
 
     def _walk(self, expr: Expr) -> Any:
@@ -113,11 +123,10 @@ class RowArrays:
         return RULES[expr.operator].ball(*values)
 
 
-def _finite(exprs: list[Expr]) -> list[arb]:
-    balls = [expr.ball() for expr in exprs]
-    if not all(ball.is_finite() for ball in balls):
+def _finite(expr: Expr) -> arb:
+    if not (ball := expr.ball()).is_finite():
         raise TooCoarse
-    return balls
+    return ball
 
 
 class QuickArrays(RowArrays):
@@ -154,13 +163,13 @@ class ExactArrays(RowArrays):
     def function(self, name: str, values: Any) -> Any:
         return np.frompyfunc(lambda x: self.number(Operation(name, Number(x))), 1, 1)(values)  # type: ignore[arg-type]
 
-    def linear(self, coefficients: list[Expr], labels: tuple[str, ...]) -> Any:
-        columns = zip(coefficients, self.vectors(labels), strict=True)
-        return sum(vector.integers() * (self.number(factor) * vector.scale) for factor, vector in columns)
+    def linear(self, key: str, coefficient: Callable[[str], Expr], labels: tuple[str, ...]) -> Any:
+        columns = zip(labels, self.vectors(labels), strict=True)
+        return sum(vector.integers() * (self.number(coefficient(x)) * vector.scale) for x, vector in columns)
 
-    def quadratic(self, matrix: list[list[Expr]], labels: tuple[str, ...]) -> Any:
-        rows = zip(matrix, self.vectors(labels), strict=True)
-        return sum(self.linear(row, labels) * self.array(vector) for row, vector in rows)
+    def quadratic(self, key: str, entry: Callable[[str, str], Expr], labels: tuple[str, ...]) -> Any:
+        rows = zip(labels, self.vectors(labels), strict=True)
+        return sum(self.linear(key, partial(entry, x), labels) * self.array(vector) for x, vector in rows)
 
 
 def enclosing_arrays() -> type[RowArrays]:

@@ -11,9 +11,9 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from exactreg import limits
 from exactreg.data.vector import Vector
-from exactreg.engine.gram import cross_products
+from exactreg.engine.gram import Gram, cross_products
+from exactreg.engine.scan import row_weights
 from exactreg.model.sheet import Sheet
-from exactreg.names import INTERCEPT
 from exactreg.values.expression import Entry, Expr
 from exactreg.values.rounding import FIRST_PRECISION, precision
 
@@ -80,56 +80,49 @@ def _in_pairs(terms: Any) -> Any:
     return terms[0]
 
 
-def _moments(
-    arrays: RowArrays, factors: Any, labels: tuple[str, ...], is_exact: bool, *, counted: bool = True
-) -> Any:
-    """The sum over a block of factor * x * z for all pairs of columns, each row as often as it counts."""
-    if counted and arrays.block.frequencies is not None:
-        factors = factors * arrays.array(arrays.block.frequencies)
-    vectors = arrays.vectors(labels)
-    if is_exact:
-        digits = sum(q.bit_length() for q in {int(factor.q) for factor in factors}) * 3 // 10
-        blocks = -(-arrays.m.sample.n // len(arrays.block))
-        limits.FRACTION_DIGITS.check(digits * blocks, "exact values", f"a sum over {arrays.m.sample.n} rows")
-        columns = [vector.fractions() for vector in vectors]
-        return fmpq_mat([[_in_pairs(factors * (x * z)) for z in columns] for x in columns])
-    weights = arrays.vector(factors)
-    weighted = [weights * vector for vector in vectors]
-    products, size = cross_products(vectors, weighted), len(arrays.block)
-    bounds = [vector.bound() for vector in vectors], [vector.bound() for vector in weighted]
-    return arb_mat(
-        [
-            [
-                arb(x.scale * z.scale * products[i, j])
-                + arb(0, size * (x.error * bounds[1][j] + z.error * bounds[0][i] + x.error * z.error))
-                for j, z in enumerate(weighted)
-            ]
-            for i, x in enumerate(vectors)
-        ]
-    )
+def _counted(arrays: RowArrays, values: Any) -> Any:
+    frequencies = arrays.block.frequencies
+    return values if frequencies is None else values * arrays.array(frequencies)
+
+
+def _check_size(arrays: RowArrays, fractions: Any) -> None:
+    digits = sum(q.bit_length() for q in {int(fraction.q) for fraction in fractions}) * 3 // 10
+    blocks = -(-arrays.m.sample.n // len(arrays.block))
+    limits.FRACTION_DIGITS.check(digits * blocks, "exact values", f"a sum over {arrays.m.sample.n} rows")
+
+
+def _total(term: Callable[[RowArrays], Any], m: Sheet, blocks: Iterator[RowArrays], is_exact: bool) -> Any:
+    """The sum of a term over the rows, each as often as it counts."""
+
+    def over(arrays: RowArrays) -> Any:
+        terms = _counted(arrays, term(arrays))
+        if is_exact:
+            _check_size(arrays, terms)
+            return _in_pairs(terms)
+        vector = arrays.vector(terms)
+        return arb(vector.total()) + arb(0, len(vector) * vector.error)
+
+    return {(0, 0): _added(map(over, blocks))}
 
 
 def _added(parts: Iterator[Any]) -> Any:
     return sum(parts, next(parts))
 
 
-def _deleted_squares(m: Sheet, blocks: Iterator[RowArrays], is_exact: bool) -> Any:
-    return _added(
-        _moments(a, a["weight"] * a["deleted_residual"] * a["deleted_residual"], (INTERCEPT,), is_exact)
-        for a in blocks
-    )
+def _deleted_square(a: RowArrays) -> Any:
+    return a["weight"] * a["deleted_residual"] * a["deleted_residual"]
 
 
 def sum_of_deleted_squares(m: Sheet) -> Expr:
-    return _entry(m, "press", _deleted_squares)
+    return _entry(m, "press", partial(_total, _deleted_square))
 
 
-def _log_weights(m: Sheet, blocks: Iterator[RowArrays], is_exact: bool) -> Any:
-    return _added(_moments(a, a.function("log", a["weight"]), (INTERCEPT,), is_exact) for a in blocks)
+def _log_weight(a: RowArrays) -> Any:
+    return a.function("log", a["weight"])
 
 
 def sum_of_log_weights(m: Sheet) -> Expr:
-    return _entry(m, "log weights", _log_weights)
+    return _entry(m, "log weights", partial(_total, _log_weight))
 
 
 def _squared_steps(m: Sheet, blocks: Iterator[RowArrays], is_exact: bool) -> Any:
@@ -161,15 +154,43 @@ def sum_of_squared_steps(m: Sheet) -> Expr:
 
 
 def _sandwich(power: int, m: Sheet, blocks: Iterator[RowArrays], is_exact: bool) -> Any:
-    def filling(a: RowArrays) -> Any:
+    def squares(a: RowArrays) -> Any:
         pair = [a["residual" if power < least else "deleted_residual"] for least in (1, 2)]
-        factors = pair[0] * pair[1] * a["weight"] * a["weight"] if m.sample.weights else pair[0] * pair[1]
-        return _moments(a, factors, m.coefficients, is_exact)
+        return pair[0] * pair[1] * a["weight"] if m.sample.weights else pair[0] * pair[1]
 
-    meat = _added(map(filling, blocks))
-    entries = [[m.entry(x, z) for z in m.coefficients] for x in m.coefficients]
-    bread = type(meat)([[entry.exact() if is_exact else entry.ball() for entry in row] for row in entries])
-    return bread * meat * bread
+    index = [m.layout.index[x] for x in m.coefficients]
+    if is_exact:
+        meat = _added(_exact_products(a, _counted(a, squares(a) * a["weight"])) for a in blocks)
+        bread = fmpq_mat([[m.tableau.exact(i, j) for j in index] for i in index])
+        return bread * meat * bread
+    meat, error = arb_mat(len(index), len(index)), fmpq(0)
+    for a in blocks:
+        factors, weights = a.vector(squares(a)), row_weights(a.block.batch, a.block.request)
+        middles, error = Vector(factors.limbs, factors.scale), max(error, factors.error)
+        meat += _products(a.vectors(m.coefficients), middles if weights is None else middles * weights)
+    bread = arb_mat([[m.tableau.ball(i, j) for j in index] for i in index])
+    # Factors off by e move the meat by a matrix between -e X'WX and e X'WX, and so the whole by at most e C.
+    roots = arb_mat([[bread[k, k].abs_upper().sqrt() for k in range(len(index))]])
+    return bread * meat * bread + roots.transpose() * arb(0, error) * roots
+
+
+def _exact_products(arrays: RowArrays, factors: Any) -> fmpq_mat:
+    _check_size(arrays, factors)
+    columns = [vector.fractions() for vector in arrays.vectors(arrays.m.coefficients)]
+    return fmpq_mat([[_in_pairs(factors * (x * z)) for z in columns] for x in columns])
+
+
+def _products(vectors: list[Vector], factors: Vector) -> arb_mat:
+    """The sums over rows of factor * x * z, for all pairs of columns."""
+    gram = Gram.of(vectors, factors)
+    scales = np.array([arb(scale) for scale in gram.scales])
+    sums = arb_mat((gram.integers * scales * (scales * arb(gram.unit))[:, None]).tolist())
+    if not any(gram.errors):
+        return sums
+    # A row's x z is off by at most e_x (|z| + e_z) + |x| e_z.
+    doubts = arb_mat([[arb(0, x.error), x.bound()] for x in vectors])
+    reaches = arb_mat([[z.bound() + z.error for z in vectors], [arb(0, z.error) for z in vectors]])
+    return sums + doubts * (len(factors) * factors.bound()) * reaches
 
 
 def sandwich(m: Sheet, power: int, x: str, z: str) -> Expr:
@@ -223,6 +244,8 @@ def high_leverage_rows(m: Sheet) -> list[str]:
                     break
                 bits *= 2
             rows += block.numbers[~(leverages.high + leverages.radius < 1 - 1e-9)].tolist()
+        if rows:
+            m.rows.fetch(rows)
         m.scratch["high leverage"] = list(map(str, rows))
     found: list[str] = m.scratch["high leverage"]
     return found

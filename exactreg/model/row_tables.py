@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -25,15 +25,16 @@ from exactreg.model.sheet import QUANTITIES, Quantity, Sheet
 from exactreg.model.tables import Tabulator
 from exactreg.phrases import Phrase, say
 from exactreg.report.document import Block, Document, Heading, Inline, Notes, Paragraph, Table
-from exactreg.report.result import Result, Style
+from exactreg.report.result import Figures, Result, Style
 from exactreg.values.balls import Balls
-from exactreg.values.expression import Entry, Named, Number
-from exactreg.values.rounding import FIRST_PRECISION, is_zero, precision, spell
+from exactreg.values.expression import Entry, Expr, Named, Number
+from exactreg.values.rounding import FIRST_PRECISION, is_zero, precision
 from exactreg.values.value import Value
 
 _MOST_ROWS_SHOWN = 500
 _MOST_INFLUENTIAL = 20
 _MOST_QUICK_DIGITS = 18
+_ALIKE_IN_A_PERFECT_FIT = ("residual", "standardized", "studentized", "cooks_d", "dffits", "se_fit")
 
 
 class _OtherRows(Sheet):
@@ -87,98 +88,87 @@ class RowTable(Result):
             raise InputError(f"there is no column {index!r}. There are: {', '.join(self.stats)}.")
         return [self._value(index, number) for number in self.numbers]
 
-    def _enclosures(self) -> Iterator[tuple[NDArray[np.intp], str, Balls | Value]]:
-        """For each block and statistic: its lines, and their enclosures or else one value for them all."""
+    def _enclosures(self) -> Iterator[tuple[NDArray[np.intp], dict[str, Balls | Value]]]:
+        """Each block's lines, and by statistic their enclosures or else one value for them all."""
         m = self.sheet
-        is_perfect = is_zero(m.entry(m.response, m.response))
+        alike = _ALIKE_IN_A_PERFECT_FIT if is_zero(m.entry(m.response, m.response)) else ()
         for block in m.rows.blocks():
-            lines, arrays = np.searchsorted(self.numbers, block.numbers), QuickArrays(m, block)
-            for stat in self.stats:
-                found: Balls | Value
-                if is_perfect and stat in (
-                    "residual",
-                    "standardized",
-                    "studentized",
-                    "cooks_d",
-                    "dffits",
-                    "se_fit",
-                ):
-                    found = self._value(stat, block.numbers[0])
-                else:
-                    found = _enclose(arrays, stat, self._args(stat))
-                yield lines, stat, found
+            arrays = QuickArrays(m, block)
+            found = {
+                stat: self._value(stat, block.numbers[0])
+                if stat in alike
+                else _enclose(arrays, stat, self._args(stat))
+                for stat in self.stats
+            }
+            yield np.searchsorted(self.numbers, block.numbers), found
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """Correctly rounded doubles, with NaN where a value is undefined. `pandas.DataFrame` takes it."""
         columns = {stat: np.full(len(self), np.nan) for stat in self.stats}
-        for lines, stat, found in self._enclosures():
-            if isinstance(found, Value):
-                columns[stat][lines] = _to_float(found)
-                continue
-            with np.errstate(all="ignore"):
-                doubles = found.nearest_doubles()
-            for position in np.flatnonzero(np.isnan(doubles)):
-                doubles[position] = _to_float(self._value(stat, self.numbers[lines[position]]))
-            columns[stat][lines] = doubles
-        return {"row": self.numbers.copy(), **columns}
-
-    def _cells(self, style: Style) -> dict[str, list[str | Value]]:
-        """Text where the quick enclosure gives it, and the value itself elsewhere."""
-        columns = {stat: np.full(len(self), None, dtype=object) for stat in self.stats}
-        if style.digits <= _MOST_QUICK_DIGITS and not style.exact and len(self) > _MOST_INFLUENTIAL:
-            for lines, stat, found in self._enclosures():
+        for lines, by_stat in self._enclosures():
+            for stat, found in by_stat.items():
                 if isinstance(found, Value):
-                    columns[stat][lines] = found if found.reason else style.text(found)
+                    columns[stat][lines] = _to_float(found)
                     continue
                 with np.errstate(all="ignore"):
-                    mantissas, exponents, certain = found.significant(style.digits)
-                pairs = zip(mantissas[certain].tolist(), exponents[certain].tolist(), strict=True)
-                columns[stat][lines[certain]] = [spell(Decimal(f"{m}e{e}")) for m, e in pairs]
-        return {
-            stat: [
-                self._value(stat, n) if cell is None else cell
-                for n, cell in zip(self.numbers, cells, strict=True)
-            ]
-            for stat, cells in columns.items()
-        }
+                    doubles = found.nearest_doubles()
+                for position in np.flatnonzero(np.isnan(doubles)):
+                    doubles[position] = _to_float(self._value(stat, self.numbers[lines[position]]))
+                columns[stat][lines] = doubles
+        return {"row": self.numbers.copy(), **columns}
+
+    def _lines(self, style: Style, show: Callable[[Value, str], Any]) -> Iterator[tuple[Any, ...]]:
+        """Each line's cells: text where the quick enclosure gives it, and what `show` makes elsewhere."""
+        done = 0
+        if style.digits <= _MOST_QUICK_DIGITS and not style.exact and len(self) > _MOST_INFLUENTIAL:
+            for lines, by_stat in self._enclosures():
+                numbers, columns = self.numbers[done : lines[-1] + 1], []
+                for stat, found in by_stat.items():
+                    cells, is_known = np.empty(len(numbers), object), np.zeros(len(numbers), np.bool_)
+                    if isinstance(found, Value):
+                        cells.fill(show(found, stat))
+                        is_known[lines - done] = True
+                    else:
+                        cells[lines - done], is_known[lines - done] = found.texts(style.digits)
+                    for line in np.flatnonzero(~is_known).tolist():
+                        cells[line] = show(self._value(stat, numbers[line]), stat)
+                    columns.append(cells.tolist())
+                yield from zip(*columns, strict=True)
+                done += len(numbers)
+        for line in range(done, len(self)):
+            yield tuple(show(value, stat) for stat, value in self[line].items())
 
     def _extras(self) -> dict[str, Sequence[list[str]]]:
         return {}
 
     def data(self, style: Style) -> dict[str, Any]:
-        columns = {
-            stat: [{"decimal": cell} if isinstance(cell, str) else style.json(cell) for cell in cells]
-            for stat, cells in self._cells(style).items()
-        }
-        extras = self._extras()
-        return {
-            self.key: [
-                {"row": number, "values": {stat: cells[line] for stat, cells in columns.items()}}
-                | {name: cells[line] for name, cells in extras.items()}
-                for line, number in enumerate(self.numbers.tolist())
-            ]
-        }
+        lines, extras = [], self._extras()
+        for line, cells in enumerate(self._lines(style, lambda value, _: style.json(value))):
+            values = [{"decimal": cell} if isinstance(cell, str) else cell for cell in cells]
+            lines.append(
+                {"row": int(self.numbers[line]), "values": dict(zip(self.stats, values, strict=True))}
+                | {name: names[line] for name, names in extras.items()}
+            )
+        return {self.key: lines}
 
     def records(self, style: Style) -> Iterator[list[str]]:
-        columns = {
-            stat: [
-                cell if isinstance(cell, str) else "" if cell.reason else style.text(cell) for cell in cells
-            ]
-            for stat, cells in self._cells(style).items()
-        } | {name: [" ".join(cell) for cell in cells] for name, cells in self._extras().items()}
-        yield ["row", *columns]
-        yield from map(list, zip(map(str, self.numbers), *columns.values(), strict=True))
+        extras = self._extras()
+        yield ["row", *self.stats, *extras]
+        lines = self._lines(style, lambda value, _: "" if value.reason else style.text(value))
+        for number, cells, *names in zip(self.numbers.tolist(), lines, *extras.values(), strict=True):
+            yield (list if any(names) else Figures)((str(number), *cells, *map(" ".join, names)))
 
-    def _table(self, show: Tabulator, lines: Sequence[int] | None = None) -> Table:
+    def _table(self, show: Tabulator, lines: list[int] | None = None) -> Table:
+        rows: list[list[Inline]]
         if lines is None:
-            cells = list(zip(*self._cells(show.style).values(), strict=True))
+            pairs = zip(self.numbers, self._lines(show.style, show.text), strict=True)
+            rows = [[str(number), *cells] for number, cells in pairs]
         else:
-            cells = [tuple(self[line].values()) for line in lines]
-        rows: list[list[Inline]] = []
-        for line, row in zip(range(len(self)) if lines is None else lines, cells, strict=True):
-            pairs = zip(self.stats, row, strict=True)
-            texts = [x if isinstance(x, str) else show.text(x, stat) for stat, x in pairs]
-            rows.append([str(self.numbers[line]), *texts])
+            self.sheet.rows.fetch(self.numbers[lines].tolist())
+            rows = [
+                [str(self.numbers[line]), *(show.text(value, stat) for stat, value in self[line].items())]
+                for line in lines
+            ]
         return Table([say("Row"), *self.stats.values()], rows, "r" + "d" * len(self.stats))
 
     def blocks(self, show: Tabulator) -> list[Block]:
@@ -270,13 +260,13 @@ class Predictions(RowTable):
         outside = np.zeros(len(block), np.bool_)
         if m.sample.source is not None:
             least, greatest = (float(Value(m.sample.rows.extreme(j, sign))) for sign in (-1, 1))
-            outside = (block.doubles(j) < least) | (block.doubles(j) > greatest)
+            doubles = block.doubles(j)
+            outside = (doubles < least) | (doubles > greatest)
         if alias := m.aliases.get(column):
-            labels = (*(m.layout.labels[i] for i in alias.basis), column)
+            parts: dict[str, Expr] = {m.layout.labels[i]: Entry(m.tableau, i, j) for i in alias.basis}
+            parts[column] = Number(-1)
             with precision(2 * FIRST_PRECISION), np.errstate(all="ignore"):
-                gap = QuickArrays(m, block).linear(
-                    [*(Entry(m.tableau, i, j) for i in alias.basis), Number(-1)], labels
-                )
+                gap = QuickArrays(m, block).linear(f"alias {column}", parts.__getitem__, tuple(parts))
             noise = 0 if alias.is_exact else 1e-5 * float(Value(QUANTITIES["sd"](m, column)))
             outside |= np.abs(gap.high) > 2 * gap.radius + noise
         return outside

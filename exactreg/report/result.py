@@ -48,6 +48,10 @@ class Style:
             yield [name, *(entry.get(field, "") for field in fields)]
 
 
+class Figures(list[str]):
+    """A CSV record of numbers and blanks, which need no quotes and no guard."""
+
+
 class Result:
     """A subclass gives its document, its JSON data and its CSV records."""
 
@@ -122,8 +126,10 @@ def _csv(records: Iterator[list[str]]) -> str:
     from exactreg.report.text import printable
 
     out = io.StringIO()
-    rows = (
-        ["'" * bool(_FORMULA_START.match(cell)) + printable(cell) for cell in record] for record in records
-    )
-    csv.writer(out, lineterminator="\n").writerows(rows)
+    writer = csv.writer(out, lineterminator="\n")
+    for record in records:
+        if isinstance(record, Figures):
+            out.write(",".join(record) + "\n")
+        else:
+            writer.writerow(["'" * bool(_FORMULA_START.match(cell)) + printable(cell) for cell in record])
     return out.getvalue()

@@ -18,6 +18,8 @@ import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
+from exactreg.values.rounding import spell
+
 Doubles: TypeAlias = Any
 """An array of doubles, or one double that broadcasts."""
 
@@ -137,13 +139,29 @@ class Balls:
         below, above = self.high + (self.low - slack), self.high + (self.low + slack)
         return np.where((below == above) & np.isfinite(below), below, np.nan)
 
-    def significant(self, digits: int) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
+    def texts(self, digits: int) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
+        """As `spell` writes them, and the rows in which they are certain."""
+        with np.errstate(all="ignore"):
+            mantissas, exponents, certain = self._significant(digits)
+        texts, shapes = np.empty(len(certain), object), 2 * exponents + (mantissas < 0)
+        for shape in np.unique(shapes[certain]).tolist():
+            rows = np.flatnonzero(certain & (shapes == shape))
+            pattern = spell(Decimal((shape % 2, (1,) * digits, shape // 2))) + " "
+            characters = np.tile(np.frombuffer(pattern.encode(), np.uint8), (len(rows), 1))
+            rest = np.abs(mantissas[rows])
+            for place in [k for k, character in enumerate(pattern) if character == "1"][digits - 1 :: -1]:
+                tens = rest // 10
+                characters[:, place], rest = rest - 10 * tens + ord("0"), tens
+            texts[rows] = characters.tobytes().decode().split()
+        return texts, certain
+
+    def _significant(self, digits: int) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
         """Mantissas and exponents of ten for up to 18 digits, and the rows in which they are certain."""
         usable = (np.abs(self.high) > 1e-200) & (np.abs(self.high) < 1e200)
         exponents = np.floor(np.log10(np.where(usable, np.abs(self.high), 1))).astype(np.int64) - (digits - 1)
-        distinct, which = np.unique(exponents, return_inverse=True)
-        powers = [Balls.around(Fraction(10) ** -int(exponent)) for exponent in distinct]
-        scaled = self * Balls(*np.array([(x.high, x.low, x.radius) for x in powers]).T[:, which])
+        least, greatest = int(exponents.min()), int(exponents.max())
+        powers = np.array([_power_of_ten(-exponent) for exponent in range(least, greatest + 1)])
+        scaled = self * Balls(*powers.T.take(exponents - least, axis=1))
         whole = np.rint(np.where(usable, scaled.high, 0))
         rest = np.where(usable, (scaled.high - whole) + scaled.low, 0)
         mantissas = whole.astype(np.int64) + np.rint(rest).astype(np.int64)
@@ -153,6 +171,12 @@ class Balls:
             exponents,
             certain & (np.abs(mantissas) > 10 ** (digits - 1)) & (np.abs(mantissas) < 10**digits),
         )
+
+
+@cache
+def _power_of_ten(exponent: int) -> tuple[float, float, float]:
+    power = Balls.around(Fraction(10) ** exponent)
+    return power.high, power.low, power.radius
 
 
 @cache

@@ -22,7 +22,7 @@ from exactreg.model.quantities.terms import cov, t_multiplier
 from exactreg.model.sheet import Sheet, nonzero, positive, quantity
 from exactreg.phrases import say
 from exactreg.values.expression import Entry, Expr, Number, sqrt, total
-from exactreg.values.rounding import is_zero
+from exactreg.values.rounding import FIRST_PRECISION, is_zero, precision
 
 
 def _cells(m: Sheet, row: Row) -> dict[str, Expr]:
@@ -62,14 +62,24 @@ def weighted_residual(m: Sheet, row: Row) -> Expr:
 
 
 def _pull(m: Sheet, cells: dict[str, Expr], x: Coefficient) -> Expr:
-    return total(c(m, x, z) * cells[z] for z in m.coefficients)
+    return total(c(m, x, z) * cells[z] for z in m.coefficients if z in cells)
 
 
 @quantity("row")
 def c_row(m: Sheet, row: Row) -> Expr:
     """x'Cx for a row's predictors x: the variance of its fitted value, in units of the error variance."""
+    return _quadratic(m, _cells(m, row))
+
+
+@c_row.shortcut
+def _c_row_without_zeros(m: Sheet, row: Row) -> Expr:
+    """Most of a factor's columns are zero in any row."""
     cells = _cells(m, row)
-    return total(cells[x] * _pull(m, cells, x) for x in m.coefficients)
+    return _quadratic(m, {x: cells[x] for x in m.coefficients if cells[x].exact() != 0})
+
+
+def _quadratic(m: Sheet, cells: dict[str, Expr]) -> Expr:
+    return total(cells[x] * _pull(m, cells, x) for x in m.coefficients if x in cells)
 
 
 @quantity("row")
@@ -177,9 +187,13 @@ def prediction_high(m: Sheet, row: Row, level: Probability = "0.95") -> Expr:
     return fitted(m, row) + t_multiplier(m, level) * se_prediction(m, row)
 
 
-def _no_leverage_one(m: Sheet) -> None:
-    for row in row_sums.high_leverage_rows(m):
+def _no_leverage_one(m: Sheet, over_rows: Expr) -> Expr:
+    """For a sum that divides by 1 - h. If it is finite, that spares a pass over the rows."""
+    with precision(FIRST_PRECISION):
+        is_finite = not m.written and over_rows.ball().is_finite()
+    for row in () if is_finite else row_sums.high_leverage_rows(m):
         slack(m, row)
+    return over_rows
 
 
 def _unless_perfect(m: Sheet, over_rows: Expr) -> Expr:
@@ -190,8 +204,7 @@ def _unless_perfect(m: Sheet, over_rows: Expr) -> Expr:
 @quantity("model")
 def press(m: Sheet) -> Expr:
     """The sum of the squared deleted residuals."""
-    _no_leverage_one(m)
-    return _unless_perfect(m, row_sums.sum_of_deleted_squares(m))
+    return _unless_perfect(m, _no_leverage_one(m, row_sums.sum_of_deleted_squares(m)))
 
 
 @quantity("model")
@@ -219,7 +232,6 @@ def robust_covariance(m: Sheet, x: Coefficient, z: Coefficient) -> Expr:
     """An entry of the sandwich C (sum of w² e² x x' / (1 - h)^power) C."""
     residual_df(m)
     power = {"hc2": 1, "hc3": 2}.get(m.robust or "", 0)
-    if power:
-        _no_leverage_one(m)
-    entry = _unless_perfect(m, row_sums.sandwich(m, power, m.estimated(x), m.estimated(z)))
+    entry = row_sums.sandwich(m, power, m.estimated(x), m.estimated(z))
+    entry = _unless_perfect(m, _no_leverage_one(m, entry) if power else entry)
     return entry * n(m) / df_residual(m) if m.robust == "hc1" else entry

@@ -398,3 +398,12 @@ def test_a_saved_summary_stands_for_the_data(tmp_path):
     assert fractions(exactreg.fit(path, "y ~ g")) == fractions(model.drop("x", "x:g", "I(x^2)"))
     with pytest.raises(InputError, match="codes 'g' otherwise"):
         exactreg.fit(path, "y ~ 0 + g")
+
+
+@pytest.mark.parametrize(("suffix", "writer"), [("dta", "dta"), ("sav", "sav"), ("xpt", "xport")])
+def test_a_package_file_with_gaps_gives_more_columns_later(suffix, writer, tmp_path):
+    frame = pd.DataFrame({"g": [*"aabba"], "x": [1, 2, 4, 3, 5], "y": [1, 3, 6, 8, None]})
+    getattr(pyreadstat, f"write_{writer}")(frame, str(path := tmp_path / f"data.{suffix}"))
+    model = exactreg.fit(path, "y ~ x")
+    path.unlink()
+    assert fractions(model.add("g").drop("x")) == [2, 5, 4, 4]

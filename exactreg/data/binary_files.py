@@ -32,7 +32,7 @@ def read(kind: str, label: str, content: Path | bytes, suffix: str, options: Fil
 
             return read_workbook(label, content, options)
         if kind == "package":
-            return _package(label, content, suffix, options)
+            return Package(label, content, suffix, options)
         return Parquet(label, content, options) if kind == "parquet" else _arrow(label, content, options)
 
 
@@ -53,22 +53,40 @@ def _file(content: Path | bytes) -> Any:
     return io.BytesIO(content) if isinstance(content, bytes) else str(content)
 
 
-def _package(label: str, content: Path | bytes, suffix: str, options: FileOptions) -> Table:
-    try:
-        import pyreadstat
-    except ImportError:
-        raise InputError(
-            f"{label}: SPSS, Stata and SAS files need pyreadstat. Install the extra: pip install '.[stat]'"
-        ) from None
-    encoding = {"encoding": options.encoding} if options.encoding and suffix != ".por" else {}
-    reader = getattr(pyreadstat, f"read_{_PACKAGE_READERS[suffix]}")
-    columns, meta = reader(_file(content), output_format="dict", disable_datetime_conversion=True, **encoding)
-    # Stata's single precision comes widened, and 10.7 would pass for a computed 10.699999809.
-    narrowed = [
-        np.array(cells, dtype=np.float32) if meta.readstat_variable_types[name] == "float" else cells
-        for name, cells in columns.items()
-    ]
-    return Columns(label, list(columns), narrowed, decimal=options.decimal)
+class Package(Columns):
+    """pyreadstat makes an object of every cell, so it is asked for just the columns that are used."""
+
+    def __init__(self, label: str, content: Path | bytes, suffix: str, options: FileOptions) -> None:
+        self.content, self.suffix = content if isinstance(content, bytes) else content.read_bytes(), suffix
+        self.label, self.encoding = label, options.encoding if suffix != ".por" else None
+        self.stored_names = self._read(metadataonly=True)[1].column_names
+        super().__init__(label, self.stored_names, [None] * len(self.stored_names), decimal=options.decimal)
+
+    def _read(self, **options: Any) -> Any:
+        try:
+            import pyreadstat
+        except ImportError:
+            raise InputError(
+                f"{self.label}: SPSS, Stata and SAS files need pyreadstat. "
+                "Install the extra: pip install '.[stat]'"
+            ) from None
+        reader = getattr(pyreadstat, f"read_{_PACKAGE_READERS[self.suffix]}")
+        options |= {"encoding": self.encoding} if self.encoding else {}
+        with _reading(self.label):
+            return reader(
+                _file(self.content), output_format="dict", disable_datetime_conversion=True, **options
+            )
+
+    def pieces(self, columns: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Piece]:
+        if unread := {
+            self.stored_names[p]: p for p in map(self.position, columns) if self.columns[p] is None
+        }:
+            cells, meta = self._read(usecols=list(unread))
+            for name, position in unread.items():
+                # Stata's single precision comes widened, and 10.7 would pass for a computed 10.699999809.
+                kind = {"float": np.float32, "double": np.float64}.get(meta.readstat_variable_types[name])
+                self.columns[position] = np.array(cells[name], kind) if kind else cells[name]
+        return super().pieces(columns, as_text)
 
 
 def _arrow(label: str, content: Path | bytes, options: FileOptions) -> Table:

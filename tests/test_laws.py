@@ -311,6 +311,15 @@ def test_passes_over_blocks_of_growing_size_equal_one_block(formula, monkeypatch
     assert sorted(map(float, whole[0][1:])) == pytest.approx(sorted(fitted.bse), rel=1e-8)
 
 
+@pytest.mark.parametrize("digits", [1, 3, 17])
+def test_rows_on_either_side_of_a_power_of_ten(digits):
+    gaps = [sign * Fraction(k, 10 ** (digits + 2)) for k in (0, 4, 6, 40, 60, 400, 600) for sign in (1, -1)]
+    x = [size * (1 + gap) for gap in gaps for size in (Fraction(1, 1000), -100)]
+    lines = exactreg.fit_xy([1, 2, 3], [1, 2, 3]).predict({"x1": x}).render("csv", digits=digits).split()
+    expected = [Context(prec=digits).divide(cell.numerator, cell.denominator) for cell in x]
+    assert [Decimal(line.split(",")[1]) for line in lines[1:]] == expected
+
+
 def test_predictions_flag_what_is_outside_the_data():
     data = {"y": [3, 1, 4, 1, 5], "a": [1, 2, 3, 4, 5], "g": list("uvuvu"), "twice": [2, 4, 6, 8, 10]}
     model = exactreg.fit(data, "y ~ a + g + twice")
@@ -375,3 +384,11 @@ def test_aliases_are_found_anywhere_in_a_wide_design():
         "x31 ≈ x4 + x21",
         "x40 ≈ -x2 + x39",
     ]
+
+
+def test_exact_aliases_beside_a_computed_total():
+    a, b, y = np.random.default_rng(5).normal(size=(3, 12))
+    for copied, relation in ((a, "copy = a"), (a + b, "copy ≈ a + b")):
+        model = exactreg.fit({"a": a, "b": b, "total": a + b, "copy": copied, "y": y}, "y ~ .")
+        assert model.aliased == ("total", "copy")
+        assert relation in model["coef[copy]"].undefined

@@ -40,7 +40,11 @@ class Aliasing:
         dependent = self._exactly_dependent(exact)
         tableau = Tableau(self.moments, (j for j in columns if j not in dependent))
         if (self.noise or len(exact) < len(columns)) and not self._is_clearly_independent(tableau):
-            return self._by_halves(Tableau(self.moments, ()), columns)
+            nothing = Tableau(self.moments, ())
+            tableau, found = self._by_halves(nothing, [j for j in columns if j not in dependent])
+            if any(i in found for alias in dependent.values() for i in alias.basis):
+                return self._by_halves(nothing, columns)
+            return tableau, dependent | found
         return tableau, dependent
 
     def alias_of(self, tableau: Tableau, j: int) -> Alias | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -201,23 +201,23 @@ class _Ordered:
     """Entry (rank, 0). Moving each value by at most e moves every order statistic by at most e."""
 
     def __init__(self, m: Sheet, blocks: Iterator[RowArrays], is_exact: bool) -> None:
-        values, counts, self.error = [], [], fmpq(0)
+        parts: list[Any] = []
+        counts: list[int] = []
         for arrays in blocks:
             residuals, frequencies = arrays["weighted_residual"], arrays.block.frequencies
-            if not is_exact:
-                vector = arrays.vector(residuals)
-                residuals, self.error = vector.fractions(), max(self.error, vector.error)
-            values.extend(residuals)
-            counts.extend(
-                [1] * len(residuals) if frequencies is None else [int(x.p) for x in frequencies.fractions()]
-            )
-        order = sorted(range(len(values)), key=values.__getitem__)
-        self.values, self.is_exact = [values[row] for row in order], is_exact
-        self.ends = np.cumsum([counts[row] for row in order])
+            parts.append(residuals if is_exact else arrays.vector(residuals))
+            counts += [1] * len(arrays.block) if frequencies is None else map(int, frequencies.fractions())
+        if not is_exact:  # Whole numbers sort far faster than fractions.
+            scale = reduce(fmpq.gcd, (part.scale for part in parts))
+            self.unit, self.doubt = arb(scale), arb(0, max(part.error for part in parts))
+            parts = [part.integers() * int(part.scale / scale) for part in parts]
+        self.values, self.is_exact = np.concatenate(parts).tolist(), is_exact
+        self.order = sorted(range(len(self.values)), key=self.values.__getitem__)
+        self.ends = np.cumsum(np.array(counts)[self.order])
 
     def __getitem__(self, index: tuple[int, int]) -> Any:
-        value = self.values[int(np.searchsorted(self.ends, index[0], side="right"))]
-        return value if self.is_exact else arb(value) + arb(0, self.error)
+        value = self.values[self.order[np.searchsorted(self.ends, index[0], side="right")]]
+        return value if self.is_exact else value * self.unit + self.doubt
 
 
 def ordered_residual(m: Sheet, rank: int) -> Expr:

@@ -165,12 +165,13 @@ class Balls:
         whole = np.rint(np.where(usable, scaled.high, 0))
         rest = np.where(usable, (scaled.high - whole) + scaled.low, 0)
         mantissas = whole.astype(np.int64) + np.rint(rest).astype(np.int64)
-        certain = usable & (np.abs(rest - np.rint(rest)) + scaled.radius < 0.5 - 1e-9)
-        return (
-            mantissas,
-            exponents,
-            certain & (np.abs(mantissas) > 10 ** (digits - 1)) & (np.abs(mantissas) < 10**digits),
-        )
+        # Just below a power of ten, the digits are ten times as fine.
+        sizes, first = np.abs(mantissas), 10 ** (digits - 1)
+        margin = np.where(sizes == first, 0.05, 0.5) - 1e-9
+        certain = usable & (np.abs(rest - np.rint(rest)) + scaled.radius < margin)
+        certain &= (first <= sizes) & (sizes <= 10 * first)
+        carried = sizes == 10 * first
+        return np.where(carried, mantissas // 10, mantissas), exponents + carried, certain
 
 
 @cache

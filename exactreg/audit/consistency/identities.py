@@ -101,7 +101,8 @@ def _for_any_terms(
     elif name.stat == "df_residual" and not other_errors:
         # With no limit at all, one degree of freedom would excuse any missing star.
         yield Identity(name, (df_total(own) - listed) / 2, is_bound=True)
-    for identity in found:
+    # The sum of the sequential sums of squares runs over the listed terms alone.
+    for identity in (each for each in found if each.name == name):
         others = _names(identity.formula)
         is_local = all(
             other.model in (name.model, None if QUANTITIES[other.stat].group == "data" else name.model)

@@ -65,6 +65,7 @@ def _read_drafts(text: str, label: str) -> list[Draft]:
 
 def _sections_with_data(drafts: list[Draft], matcher: Matcher, label: str) -> list[Section]:
     sections, failures = [], []
+    is_explained = any(map(matcher.obstacle, drafts))
     for draft in drafts:
         if reason := not_a_fit(draft) or matcher.obstacle(draft):
             sections.append(unchecked_section(draft, reason))
@@ -72,11 +73,8 @@ def _sections_with_data(drafts: list[Draft], matcher: Matcher, label: str) -> li
         try:
             sections.append(section_with_data(draft, drafts, matcher))
         except Unmatched as unmatched:
-            failures.append(f"{label}, line {draft.line}: {unmatched.reason}.")
+            failures.append(f"{label}, line {draft.line}: {unmatched.reason}. {unmatched.remedy}")
             sections.append(unchecked_section(draft, unmatched.reason))
-    if failures and not any(section.figures for section in sections):
-        raise InputError(
-            f"{failures[0]} Give the model with --formula, such as 'y ~ x1 + x2', with its terms in the "
-            "order of the rows; or leave out --data."
-        )
+    if failures and not is_explained and not any(section.figures for section in sections):
+        raise InputError(f"{failures[0]}; or leave out --data.")
     return sections

@@ -14,7 +14,11 @@ from exactreg.model.sheet import Robust
 from exactreg.names import INTERCEPT
 from exactreg.phrases import say
 
-_LOOSE_FIGURE = re.compile(rf"(?<![^\s(\[=:])(?<!\w[(\[])({FIGURE})(?=[*)\],;]*\.?(?:\s|$))")
+# A footnote's letter may follow a figure's decimals.
+_LOOSE_FIGURE = re.compile(
+    rf"(?<![^\s(\[=:])(?<!\w[(\[])({FIGURE})"
+    r"(?=(?:(?<=\d\d)[a-dRX])?[*)\],;]*\.?(?:\s|$))"
+)
 
 
 class Entry(NamedTuple):
@@ -24,6 +28,7 @@ class Entry(NamedTuple):
     """The label of the term that it speaks of."""
     argument: str | None = None
     """A confidence level, a quantile's share or the number of a row of the data."""
+    in_anova: bool = False
 
 
 @dataclass
@@ -37,13 +42,18 @@ class Declared:
     robust: Robust | None = None
     other_errors: bool = False
     """The standard errors are of a kind that is not named, or not computed here."""
+    unnamed_errors: bool = False
+    """They may be of any kind, as those of R's `coeftest` may."""
+    singular: bool = False
+    """There are more coefficients than the design's rank."""
+    is_panel: bool = False
     normal_tests: bool = False
     weighted: bool = False
     weights: str | None = None
     from_call: bool = False
     """R's call was printed."""
     qualifier: str | None = None
-    """An argument, such as R's `subset`, that changes the fit in a way that the table does not show."""
+    """Words, such as R's `offset`, that change the fit in a way that the data does not show."""
     counts_like_stata: bool = False
     """Whose AIC and BIC they are."""
     uncentred: bool = False
@@ -65,6 +75,8 @@ class Draft:
     """Those of all the models in its table, in one list that they share."""
     has_table: bool = False
     in_journal: bool = False
+    is_follow_up: bool = False
+    """A command of its own printed it, such as R's `anova`, which says nothing of weights or an intercept."""
     omits_terms: bool = False
     """There is a sign that it has more terms than rows were read."""
     intercept_fixed: bool = False
@@ -74,16 +86,17 @@ class Draft:
             if label not in rows:
                 rows.append(label)
 
+    def leave_figure(self, label: str, figure: str, line: Line) -> None:
+        reason = say("its label, on line {line}, is not that of a quantity that is checked", line=line.number)
+        self.unread.append(Unread(label, figure, reason))
+
     def leave(self, text: str, line: Line, label: str = "") -> None:
         """List each figure in some text that was not understood, under the words before it."""
         start = 0
         for match in _LOOSE_FIGURE.finditer(text):
             words = tidy(text[start : match.start()]).strip("*)],; ").rstrip("([=: ")
             label = words if re.search(r"\w", words) else label
-            reason = say(
-                "its label, on line {line}, is not that of a quantity that is checked", line=line.number
-            )
-            self.unread.append(Unread(label or tidy(text)[:60], match[1], reason))
+            self.leave_figure(label or tidy(text)[:60], match[1], line)
             start = match.end()
 
 

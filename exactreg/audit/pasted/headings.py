@@ -14,8 +14,8 @@ _OF_THE_MODEL = {"r2", "sigma", "residual_quantile", "residual"}
 _SUMS = {"ss", "ss_partial", "ss_sequential"}
 _CHUNK = re.compile(r"\S+(?: \S+)*")
 _WORD = re.compile(r"(?:[<>] )?\S+")
-# A footnote's letter may follow, and Minitab prints limits as (low, high).
-_CELL = re.compile(rf"\(?({FIGURE}|-?[Ii]nf(?:inity)?)(?:\([a-z]\)|[a-dᵃ-ᵈ]|[,)]|\.)?({STARS})?")
+# A footnote's letter may follow, and limits may be printed as (low, high) or [low, high].
+_CELL = re.compile(rf"[(\[]?({FIGURE}|-?[Ii]nf(?:inity)?)(?:\([a-z]\)|[a-dᵃ-ᵈ]|[,)\]]|\.)?({STARS})?")
 
 
 class Column(NamedTuple):
@@ -27,7 +27,7 @@ class Column(NamedTuple):
 
 class Heading(NamedTuple):
     kind: str
-    """What its rows are: `terms`, `sources` of variation, or the `model` as a whole."""
+    """What its rows are: `terms`, `sources` of variation, the `model` as a whole, or `more` of the last."""
     stub: str
     columns: tuple[Column, ...]
     has_spanners: bool = False
@@ -35,6 +35,22 @@ class Heading(NamedTuple):
     @property
     def stats(self) -> list[str]:
         return [column.stat for column in self.columns]
+
+    @property
+    def is_follow_up(self) -> bool:
+        """Limits, or the sums of squares of R and statsmodels, which a command of their own prints."""
+        is_anova = any(column.label in ("Sum Sq", "sum_sq") for column in self.columns)
+        return is_anova or (self.kind == "terms" and self.stats[0] == "ci_low" and "coef" not in self.stats)
+
+    @property
+    def sums(self) -> str | None:
+        """The kind of sums of squares that its terms have, if it is known."""
+        stats = self.stats
+        if "ss_partial" in stats and "ms_sequential" not in stats:
+            return "partial"
+        if "ss_sequential" in stats or ("ms" in stats and not self.stub):
+            return "sequential"
+        return "partial" if self.is_follow_up else None
 
     @property
     def numbers_models(self) -> bool:
@@ -72,14 +88,18 @@ def read_heading(line: Line, text: str) -> Heading | None:
     if 2 * stats.count("?") >= len(stats):
         return None
     if "coef" in known:
-        kind = "terms" if known & {"se", "t", "z"} else None
+        kind = "terms" if known & {"se", "t", "z"} or text.strip() == "Estimate" else None
     elif known & _SUMS:
         kind = "sources" if "df" in known else None
     elif known & _OF_THE_MODEL:
         kind = "model" if len(stats) > 1 else None
+    elif stub.strip():
+        kind = None
+    elif known == {"ci_low", "ci_high"}:
+        kind = "terms"
     else:
-        # R prints confidence limits, and the columns that are too wide for the page, on their own.
-        kind = "terms" if not stub.strip() and known <= {"ci_low", "ci_high", "se", "t", "p"} else None
+        # R prints the columns that are too wide for the page on their own.
+        kind = "more" if known <= {"se", "t", "z", "ms", "f", "p"} else None
     return Heading(kind, tidy(stub), tuple(columns), has_spanners) if kind else None
 
 

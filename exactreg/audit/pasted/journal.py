@@ -94,6 +94,7 @@ def _counts_up(line: Line) -> bool:
 def read_journals(lines: Sequence[Line], reading: Reading) -> tuple[list[Draft], list[Line]]:
     """The models of every such table, and the lines that belong to none."""
     rows: list[_Row] = []
+    lines = _without_base_levels(lines)
     for line in (line for line in lines if line.text):
         row = _row(line._replace(text=_NO_ENTRY.sub(" ", line.text)))
         # Under an estimate, (1) is a standard error.
@@ -108,6 +109,18 @@ def read_journals(lines: Sequence[Line], reading: Reading) -> tuple[list[Draft],
         drafts += _Table(head, body, notes, reading).drafts
         spent.update(row.line.number for row in (*head, *body, *notes))
     return drafts, [line for line in lines if line.number not in spent]
+
+
+def _without_base_levels(lines: Sequence[Line]) -> list[Line]:
+    """esttab prints a factor's base level, and an aliased term, as 0 over (.)."""
+    kept: list[Line] = []
+    for line in lines:
+        zeros = _row(kept[-1]).cells if kept and set(line.text.split()) == {"(.)"} else []
+        if zeros and all(cell.figure and not cell.figure.strip("0.") for cell in zeros):
+            kept.pop()
+        else:
+            kept.append(line)
+    return kept
 
 
 def _tables(rows: list[_Row]) -> Iterator[tuple[list[_Row], list[_Row], list[_Row]]]:
@@ -180,7 +193,7 @@ class _Table:
         self.is_aligned = all(a[1] <= b[0] for a, b in zip(self.spans, self.spans[1:], strict=False))
         self.is_aligned &= any(re.search(r"\s\s|\t", row.line.text) for row in body)
         self.note = " ".join(row.line.text for row in notes)
-        self.bracketed = _bracketed(self.note)
+        self.bracketed = _bracketed(self.note) or ("t" if _brackets_have_signs(body) else "se", None)
         names = (
             [tidy(n[0]) for n in numbers]
             if len(numbers) == self.width
@@ -232,9 +245,10 @@ class _Table:
                     pairs = zip(row.cells, below.cells, strict=True)
                     cells = [a._replace(bracket=b.bracket, stars=a.stars or b.stars) for a, b in pairs]
                     row = _Row(row.line, tidy(f"{row.label} {below.label}"), cells)
-            if not row.cells:
+            if not row.cells or row.label.endswith("="):
                 self.drafts[0].leave(row.line.text, row.line)
-            for draft, cell in self.placed(row) if row.cells else ():
+                continue
+            for draft, cell in self.placed(row):
                 self.take_cell(draft, row, cell)
 
     def take_cell(self, draft: Draft, row: _Row, cell: _Cell) -> None:
@@ -329,8 +343,17 @@ def _figures(cell: _Cell) -> list[str]:
     return [match[0] for part in (cell.figure or "", *parts) if (match := re.search(FIGURE, part))]
 
 
-def _bracketed(note: str) -> tuple[str, str | None]:
-    """What the notes say is in brackets, with its confidence level. Standard errors, if they are silent."""
+def _brackets_have_signs(body: list[_Row]) -> bool:
+    """Whether as many brackets are negative as estimates, which standard errors never are."""
+    cells = [
+        cell for row in body if not vocabulary.look_up(vocabulary.FOOT_ROWS, row.label) for cell in row.cells
+    ]
+    brackets = sum(bool(re.fullmatch(r". ?[-−–][^,;]*", cell.bracket or "")) for cell in cells)
+    return 0 < brackets == sum(bool(re.match("[-−–]", cell.figure or "")) for cell in cells)
+
+
+def _bracketed(note: str) -> tuple[str, str | None] | None:
+    """What the notes say is in brackets, with its confidence level."""
     sentences = [
         part for part in re.split(r"[;；。]|\.\s", note) if pattern("parenthes|brackets|括号").search(part)
     ]
@@ -339,4 +362,4 @@ def _bracketed(note: str) -> tuple[str, str | None]:
         for label, kind in vocabulary.IN_BRACKETS.items()
         if sentences and (match := pattern(label).search(sentences[0]))
     ]
-    return min(found)[1:] if found else ("se", None)
+    return min(found)[1:] if found else None

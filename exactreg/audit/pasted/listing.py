@@ -5,24 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from fractions import Fraction
 
-from exactreg.audit.case import Unread
 from exactreg.audit.pasted import vocabulary
-from exactreg.audit.pasted.draft import Declared, Draft, Entry, row_label
+from exactreg.audit.pasted.declarations import declare
+from exactreg.audit.pasted.draft import Draft, Entry, row_label
 from exactreg.audit.pasted.headings import Cell, Column, Heading, last_cells, read_heading
 from exactreg.audit.pasted.lines import Line, Reading, tidy
-from exactreg.audit.pasted.vocabulary import named, pattern
+from exactreg.audit.pasted.vocabulary import pattern
 from exactreg.audit.printed import Printed
-from exactreg.names import INTERCEPT, split
-from exactreg.phrases import say
+from exactreg.names import INTERCEPT
 
 _NOT_OF_THE_CONSTANT = {"beta", "r", "r_partial", "r_part", "tolerance", "vif"}
-_OF_A_SOURCE = {
-    "regression": ("df", "ss", "ms", "f", "p"),
-    "residual": ("df", "ss", "ms"),
-    "total": ("df", "ss", "ms"),
-}
-_HARMLESS_ARGUMENTS = {"formula", "data", "weights", "na.action", "x", "y", "model", "qr", "singular.ok"}
+_OF_A_TERM = {"df", "ss", "ms", "f", "p", "ss_partial", "ms_partial", "ss_sequential", "ms_sequential"}
 _GRETL_STARS = {"*": "0.1", "**": "0.05", "***": "0.01"}
 
 
@@ -30,7 +25,31 @@ def read_listing(lines: Sequence[Line], reading: Reading) -> list[Draft]:
     reader = _Reader(reading)
     for line in _with_calls_joined(lines):
         reader.take(line)
-    return reader.drafts
+    return [draft for draft in reader.drafts if not _joins_its_fit(draft, reader.drafts)]
+
+
+def _joins_its_fit(draft: Draft, drafts: list[Draft]) -> bool:
+    """Hand limits that were printed apart to the nearest fit whose coefficients are their middles."""
+    limits: dict[str | None, list[Printed]] = {}
+    for entry in draft.entries if draft.is_follow_up else ():
+        if entry.stat in ("ci_low", "ci_high"):
+            limits.setdefault(entry.row, []).append(entry.printed)
+
+    def centred(fit: Draft) -> int:
+        return sum(
+            abs((Fraction(ends[0].value) + Fraction(ends[-1].value)) / 2 - Fraction(x.printed.value))
+            <= x.printed.unit + ends[0].unit + ends[-1].unit
+            for x in fit.entries
+            if x.stat == "coef" and (ends := limits.get(x.row))
+        )
+
+    fits = (fit for fit in drafts if limits and limits.keys() <= set(fit.rows))
+    fit = max(fits, key=lambda x: (centred(x), x.line < draft.line, -abs(x.line - draft.line)), default=None)
+    if not fit or 2 * centred(fit) < len(limits):
+        return False
+    fit.entries += draft.entries
+    fit.unread += draft.unread
+    return True
 
 
 def _with_calls_joined(lines: Sequence[Line]) -> list[Line]:
@@ -62,17 +81,22 @@ class _Reader:
         self.numbered = {"1": self.draft}
         self.seen: set[str] = set()
         self.heading: Heading | None = None
+        self.last_kind = "terms"
+        self.sums: str | None = None
         self.rows_read = 0
         self.group: Line | None = None
 
     def once_per_run(self, what: str, line: Line) -> None:
-        if what in self.seen and self.draft.has_table:
+        if (what in self.seen or self.draft.is_follow_up) and self.draft.has_table:
             self.begin_run(line.number)
         self.seen.add(what)
 
     def take(self, line: Line) -> None:
         if not line.text:
             self.group = None
+        elif pattern(vocabulary.NOT_A_ROW).match(line.text) or vocabulary.read_legend(line.text):
+            self.heading = None
+            self.take_other(line)
         elif not (self.heading and self.take_row(self.heading, line)):
             self.take_other(line)
         self.previous = line
@@ -88,8 +112,8 @@ class _Reader:
         if heading and self.heading and self.heading.has_spanners and not self.rows_read:
             return
         if heading:
-            self.open_table(heading, line)
-        is_spent = _declare(self.draft.declared, line.text)
+            heading = self.open_table(heading, line)
+        is_spent = declare(self.draft.declared, line.text)
         if heading or is_spent:
             self.heading = heading
             return
@@ -109,7 +133,15 @@ class _Reader:
 
     def take_equation(self, line: Line, equation: re.Match[str]) -> None:
         self.heading = None
-        self.draft.declared.responses.append(tidy(equation["name"]))
+        declared, name = self.draft.declared, tidy(equation["name"])
+        # Minitab prints an equation for each level of a factor, and one in other units than its table's.
+        is_of_a_level = "  " in equation["name"].strip() or (
+            declared.responses and name not in declared.responses
+        )
+        if is_of_a_level or declared.qualifier:
+            self.draft.leave(equation["terms"], line, name)
+            return
+        declared.responses.append(name)
         for term in pattern(vocabulary.EQUATION_TERM).finditer(equation["terms"]):
             if printed := self.reading.figure((term["sign"] or "").strip("+ \t") + term["figure"], line):
                 self.draft.entries.append(Entry("coef", printed, tidy(term["label"] or INTERCEPT)))
@@ -131,7 +163,7 @@ class _Reader:
                 text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
         for _, stat, figure in sorted(found):
             if printed := self.reading.figure(figure, line):
-                self.draft.entries.append(_as_meant(stat, printed))
+                self.draft.entries.append(Entry(*_as_meant(stat, printed)))
             else:
                 self.draft.leave(figure, line, stat)
         return text
@@ -143,22 +175,27 @@ class _Reader:
             return None
         return Heading("model", "", tuple(Column("residual", number, number) for number in numbers))
 
-    def open_table(self, heading: Heading, line: Line) -> None:
+    def open_table(self, heading: Heading, line: Line) -> Heading:
         stats = heading.stats
-        if heading.columns[1:2] and heading.columns[1].label == "Sum Sq" and self.draft.has_table:
-            # R prints an analysis of variance by a command of its own, perhaps for another model.
-            self.begin_run(line.number)
+        self.rows_read, self.group = 0, None
+        if heading.kind == "more":
+            return heading._replace(kind=self.last_kind)
+        if heading.is_follow_up:
+            if self.draft.has_table:
+                self.begin_run(line.number)
+            self.draft.is_follow_up = True
         elif heading.kind == "model":
             self.once_per_run(f"table from {stats[0]}", line)
         elif "coef" in stats or ("ss" in stats and heading.kind == "sources"):
             self.once_per_run(f"table of {heading.kind}", line)
-        self.rows_read, self.group = 0, None
+        self.last_kind, self.sums = "sources" if heading.kind == "sources" else "terms", heading.sums
         declared = self.draft.declared
         if line.bar >= 0 and "coef" in stats:
             declared.responses.append(heading.stub)
         declared.normal_tests |= "z" in stats
         if [column.label for column in heading.columns[:2]] == ["coefficient", "std. error"]:
             declared.legend = _GRETL_STARS
+        return heading
 
     def take_row(self, heading: Heading, line: Line) -> bool:
         text, model = line.text, None
@@ -168,9 +205,7 @@ class _Reader:
             text = self.take_statements(line, text) if _source(text.split()[0]) else text
         if heading.kind == "terms" and pattern(vocabulary.NO_ESTIMATE).search(text):
             return True
-        cells = last_cells(text, len(heading.columns))
-        row = _fitted(heading, text, cells)
-        if row is None:
+        if (row := _fitted(heading, _plain_row(heading, text))) is None:
             return False
         label, filled = row
         if model:
@@ -220,52 +255,69 @@ class _Reader:
         self, heading: Heading, line: Line, label: str, filled: list[tuple[Column, Cell]]
     ) -> None:
         stats, source = heading.stats, _source(label)
-        if source:
-            meanings = {stat: f"{stat}_{source}" for stat in _OF_A_SOURCE[source]}
-            meanings |= {"f": "f", "p": "p_f"} if source == "regression" else {}
+        if label.casefold() == "corrected model":
+            self.seen.add("corrected model")
+        meanings: dict[str, str] = {}
+        # Beside a corrected model, SPSS's plain total is about zero.
+        if source and not (label.casefold() == "total" and "corrected model" in self.seen):
+            meanings = {stat: f"{stat}_{source}" for stat in ("df", "ss", "ms")}
             meanings |= {
                 f"{s}_{kind}": meanings[s] for s in ("ss", "ms") for kind in ("partial", "sequential")
             }
-        elif pattern(r"lack.of.fit|pure error").fullmatch(label):
-            meanings = {}
-        elif "ss_partial" in stats and "ms_sequential" not in stats:
-            meanings = {"df": "df", "ms": "ms_partial", "f": "f_partial", "p": "p"}
-        elif "ss_sequential" in stats or ("ms" in stats and not heading.stub):
-            meanings = {stat: f"{stat}_sequential" for stat in ("df", "ss", "ms", "f", "p")}
-        else:
-            meanings = {}
-        if meanings and not source:
-            meanings |= {stat: stat for stat in stats if "_" in stat}
+            meanings |= {"f": "f", "p": "p_f"} if source == "regression" else {}
+        elif self.sums and not (
+            source or label == INTERCEPT or pattern("lack.of.fit|pure error").fullmatch(label)
+        ):
+            meanings = {
+                stat: stat if "_" in stat else f"{stat}_{self.sums}" for stat in stats if stat in _OF_A_TERM
+            }
+            meanings |= {"df": "df", "p": "p"} if self.sums == "partial" else {}
         columns = [(column._replace(stat=meanings.get(column.stat, "?")), cell) for column, cell in filled]
-        self.record(line, label, columns, is_term=not source)
+        self.record(line, label, columns, is_term=not source, in_anova=True)
 
     def record(
-        self, line: Line, label: str | None, filled: list[tuple[Column, Cell]], *, is_term: bool = True
+        self,
+        line: Line,
+        label: str | None,
+        filled: list[tuple[Column, Cell]],
+        *,
+        is_term: bool = True,
+        in_anova: bool = False,
     ) -> None:
         for column, cell in filled:
             printed = self.reading.figure(cell.text, line) if cell.is_figure else None
             if printed and column.stat != "?":
-                starred = printed._replace(stars=cell.stars.replace("∗", "*"))
+                stat, starred = _as_meant(column.stat, printed._replace(stars=cell.stars.replace("∗", "*")))
                 self.draft.entries.append(
-                    Entry(column.stat, starred, label if is_term else None, column.argument)
+                    Entry(stat, starred, label if is_term else None, column.argument, in_anova)
                 )
             elif cell.is_figure:
-                reason = say(
-                    "its label, on line {line}, is not that of a quantity that is checked", line=line.number
-                )
-                self.draft.unread.append(Unread(tidy(f"{label or ''} {column.label}"), cell.text, reason))
+                self.draft.leave_figure(tidy(f"{label or ''} {column.label}"), cell.text, line)
 
 
 def _source(label: str) -> str | None:
     return vocabulary.look_up(vocabulary.SOURCES, label)
 
 
-def _fitted(heading: Heading, text: str, cells: list[Cell]) -> tuple[str, list[tuple[Column, Cell]]] | None:
+def _plain_row(heading: Heading, text: str) -> str:
+    """Without what a program sets between a term's name and its figures, or before the name."""
+    if heading.stub == "term":
+        # A tibble numbers its rows, and aligns the digits of exponents.
+        return re.sub(r"^\s*\d+\s+(?=\S*[^\W\d])|(?<=\de[-+]) +", "", text)
+    if heading.stub == "Variable Label":
+        return " ".join(text.split()[:1] + text.split()[1:][-len(heading.columns) :])
+    # SAS marks the estimates of a factor's levels with a B.
+    unmarked = re.sub(r"(?<=\.\d)(\d*)\s+B(?=\s)", r"\1", text)
+    return text if unmarked == text else tidy(unmarked)
+
+
+def _fitted(heading: Heading, text: str) -> tuple[str, list[tuple[Column, Cell]]] | None:
     """A row's label and each cell's column. Cells are counted, so lost alignment does no harm."""
+    cells = last_cells(text, len(heading.columns))
     for skipped, first in enumerate(cells):
         label, columns, count = row_label(text[: first.start]), heading.columns, len(cells) - skipped
         if heading.kind == "sources" and (_source(label) or pattern("pure error").fullmatch(label)):
-            columns = columns[: max(count, 2)]
+            columns = columns[: max(count, 2 * (heading.stats[0] != "ms"))]
         elif label == INTERCEPT and count < len(columns):
             columns = tuple(column for column in columns if column.stat not in _NOT_OF_THE_CONSTANT)
         if count == len(columns) and bool(label) == (heading.kind != "model"):
@@ -284,52 +336,13 @@ def _is_level(line: Line, group: Line) -> bool:
     return len(line.text) - len(line.text.lstrip()) > len(group.text) - len(group.text.lstrip())
 
 
-def _as_meant(stat: str, printed: Printed) -> Entry:
+def _as_meant(stat: str, printed: Printed) -> tuple[str, Printed]:
     sign, digits, exponent = printed.value.as_tuple()
     if stat == "cv_in_percent":
-        return Entry(
-            "cv_residual", printed._replace(value=Decimal((sign, digits, int(exponent) - 2)), percent=True)
-        )
+        return "cv_residual", printed._replace(value=Decimal((sign, digits, int(exponent) - 2)), percent=True)
     if stat == "sigma_four_digits":
         # R pads four significant digits with zeros: 123456 is printed as 123500.
         padding = len(digits) - max(4, len(bytes(digits).rstrip(b"\0"))) if exponent == 0 else 0
         value = Decimal((sign, digits[:-padding], padding)) if padding > 0 else printed.value
-        return Entry("sigma", printed._replace(value=value))
-    return Entry(stat, printed)
-
-
-def _declare(declared: Declared, text: str) -> bool:
-    """Note what a line says of the fit. True if that is all there is to it."""
-    text = text.rstrip()
-    for source in vocabulary.NOT_LEAST_SQUARES:
-        if match := pattern(source).search(text):
-            declared.other_method = declared.other_method or tidy(match[0]).removesuffix("(formula =")
-    if pattern(vocabulary.ROBUST).search(text):
-        declared.robust = vocabulary.robust_kind(text) or declared.robust or "hc1"
-    if match := pattern(vocabulary.WEIGHT_NAME).search(text):
-        declared.weights = named(match)
-    for source in vocabulary.RESPONSE:
-        if match := pattern(source).search(text):
-            declared.responses.append(re.split(r" \S+:", match["name"])[0])
-    declared.other_errors |= bool(pattern(vocabulary.OTHER_ERRORS).search(text))
-    declared.weighted |= bool(pattern(vocabulary.WEIGHTED).search(text))
-    declared.counts_like_stata |= bool(pattern(vocabulary.COUNTS_LIKE_STATA).search(text))
-    declared.uncentred |= "uncentered" in text.casefold()
-    if call := re.fullmatch(r"\s*[\w.:]+\((formula = .*)\)", text):
-        _declare_call(declared, call[1])
-        return True
-    if legend := vocabulary.read_legend(text):
-        declared.legend = legend
-    return bool(legend)
-
-
-def _declare_call(declared: Declared, call: str) -> None:
-    arguments = dict(argument.partition(" = ")[::2] for argument in split(call, ","))
-    response, tilde, terms = arguments["formula"].partition("~")
-    declared.responses += [tidy(response)] if tilde else []
-    declared.weights, declared.from_call = arguments.get("weights"), True
-    declared.weighted |= "weights" in arguments
-    others = [name for name in arguments if name not in _HARMLESS_ARGUMENTS] + ["offset"] * (
-        "offset(" in terms
-    )
-    declared.qualifier = others[0] if others else None
+        return "sigma", printed._replace(value=value)
+    return stat, printed

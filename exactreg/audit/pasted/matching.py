@@ -5,10 +5,14 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from exactreg.audit.pasted import vocabulary
 from exactreg.audit.pasted.draft import Draft
+from exactreg.audit.pasted.labels import label_parts, spelling_key, spelt, squashed
+from exactreg.audit.pasted.vocabulary import pattern
 from exactreg.data.bundled import bundled_case
 from exactreg.data.formula import Formula, Term, column_variable, parse_formula, term_label
 from exactreg.data.sources import open_table
@@ -16,19 +20,18 @@ from exactreg.data.table import FileOptions
 from exactreg.errors import InputError, listed, quoted
 from exactreg.model.sample import DataOptions, Sample, load_sample
 from exactreg.model.sheet import Sheet
-from exactreg.names import INTERCEPT, split
+from exactreg.names import INTERCEPT
 from exactreg.phrases import Phrase, say
 
-_LEVEL = re.compile(
-    r"(?:(?:C|factor|as\.factor)\((?P<factor>[^()]+)\)|(?P<name>[^\[=]+)(?=[\[=]))"
-    r"(?:\[(?:T\.)?(?P<bracketed>.*)\]|=?(?P<level>.*))"
+_GIVE_THE_FORMULA = (
+    "Give the model with --formula, such as 'y ~ x1 + x2', with its terms in the order of the rows"
 )
 
 
 class Unmatched(Exception):
-    def __init__(self, reason: Phrase) -> None:
+    def __init__(self, reason: Phrase, remedy: str = _GIVE_THE_FORMULA) -> None:
         super().__init__(reason)
-        self.reason = reason
+        self.reason, self.remedy = reason, remedy
 
 
 class Match(NamedTuple):
@@ -38,6 +41,7 @@ class Match(NamedTuple):
     response: str
     names: dict[str, str]
     """Each row's column, or its term."""
+    has_zero_weights: bool = False
 
 
 def term_labels(draft: Draft) -> list[str]:
@@ -48,7 +52,10 @@ def term_labels(draft: Draft) -> list[str]:
 
 def has_intercept(draft: Draft, default: bool = True) -> bool:
     """A journal may leave the constant out of the table and still have it in the model."""
-    return INTERCEPT in draft.rows or (default and (draft.in_journal or not draft.rows))
+    counts = {entry.stat: entry.printed.value for entry in draft.entries}
+    n, df = counts.get("n"), counts.get("df_residual")
+    has_no_room = n is not None and df is not None and n - df == counts.get("df_regression", len(draft.rows))
+    return INTERCEPT in draft.rows or (default and (draft.in_journal or not draft.rows) and not has_no_room)
 
 
 def match_labels(draft: Draft, labels: Sequence[str] | None = None) -> Match:
@@ -62,47 +69,6 @@ def match_labels(draft: Draft, labels: Sequence[str] | None = None) -> Match:
     return Match(formula, response, {label: label for label in (INTERCEPT, *labels)})
 
 
-def _parts(label: str) -> list[tuple[str, str | None]]:
-    """The variables of a label such as `x:C(g)[T.b]`, each with its level where one is marked."""
-    plain = re.sub(r"\b(?:np|numpy)\.|[\w.]+\$|\bc\.(?=\w+(?:#|$))", "", label.replace("**", "^"))
-    group, equals, levels = plain.partition("=")
-    if equals and "#" in group:
-        # Stata lists the levels of an interaction's factors in one row.
-        remaining = levels.split("#")
-        factors = zip(group.split("#"), label.partition("=")[0].split("#"), strict=False)
-        return [
-            (name, None if own.startswith("c.") or not remaining else remaining.pop(0))
-            for name, own in factors
-        ]
-    parts: list[tuple[str, str | None]] = []
-    for part in split(re.sub(r"#| [x×] |×|\*(?![^(]*\))", ":", plain), ":"):
-        if indicator := re.fullmatch(r"(\d+)b?\.([^\W\d]\w*)", part):
-            parts.append((indicator[2], indicator[1]))
-        elif match := _LEVEL.fullmatch(part):
-            parts.append((match["factor"] or match["name"], match["bracketed"] or match["level"] or ""))
-        else:
-            parts.append((part, None))
-    return parts
-
-
-def _squashed(text: str) -> str:
-    return re.sub(r"[\s_`]|(?<=\d)\.0+$|(?<!\d)\.|\.(?!\d)", "", text).casefold()
-
-
-def _key(label: str) -> tuple[str, ...]:
-    """The same for all the spellings of one column of a design."""
-    return tuple(sorted(_squashed(name + (level or "")) for name, level in _parts(label)))
-
-
-def _named(label: str, names: Iterable[str]) -> str | None:
-    """The one name that a label spells."""
-    names = list(names)
-    if label in names:
-        return label
-    found = [name for name in names if _key(name) == _key(label)]
-    return found[0] if len(found) == 1 else None
-
-
 class Matcher:
     def __init__(self, data: Any, formula: str | None, drafts: list[Draft], options: DataOptions) -> None:
         if case := bundled_case(data):
@@ -110,7 +76,7 @@ class Matcher:
             data, formula = case.parent / settings["data"], formula or settings["formula"]
         self.data, self.options = data, options
         self.samples: dict[str, Sample] = {}
-        tables = [draft for draft in drafts if draft.has_table]
+        self.tables = tables = [draft for draft in drafts if draft.has_table]
         given = [line for line in (formula or "").splitlines() if line.strip()]
         if not all("~" in line for line in given):
             given = [" ".join(given)]
@@ -121,11 +87,12 @@ class Matcher:
         self.formulas = dict(zip(tables, given if given[1:] else given * len(tables), strict=False))
         self.is_one_for_all = len(given) == 1 < len(tables)
         self.names = self._column_names(given[0] if given else None)
-        weights = {draft.declared.weights for draft in tables}
+        self.has_weighted_fit = any(draft.declared.weighted for draft in tables)
+        weights = {draft.declared.weights for draft in tables if not _is_bare(draft)}
         if (
             len(weights) == 1
             and not options.get("weights")
-            and (name := _named(weights.pop() or "", self.names))
+            and (name := spelt(weights.pop() or "", self.names))
         ):
             self.options = options | {"weights": name}
 
@@ -142,13 +109,49 @@ class Matcher:
 
     def obstacle(self, draft: Draft) -> Phrase | None:
         """Why the data as it stands does not give this fit."""
-        if draft.declared.qualifier:
-            return say(
-                "the call has '{argument}', which the data does not show", argument=draft.declared.qualifier
-            )
-        if draft.declared.weighted and not (self.options.get("weights") or self.options.get("frequencies")):
+        declared = draft.declared
+        labels = "\n".join(label for label in term_labels(draft) if not self.column(label))
+        recoded = pattern(vocabulary.RECODED_ROW).search(labels)
+        if words := declared.qualifier or (recoded and recoded[0]):
+            return say("the output says '{words}', which the data does not show", words=words)
+        if declared.weighted and not (self.options.get("weights") or self.options.get("frequencies")):
             return say("the fit is weighted: check it on its own, and name the column with --weights")
+        is_plain = not declared.weighted and (
+            declared.from_call or (self.has_weighted_fit and not _is_bare(draft))
+        )
+        if is_plain and self.options.get("weights"):
+            return say("the fit is not weighted: check it without --weights")
         return None
+
+    def is_open(self, draft: Draft) -> bool:
+        """Whether neither the table nor the user says in full which fit it is of."""
+        is_stated = draft in self.formulas and not self.is_one_for_all
+        return draft.is_follow_up or (not is_stated and (draft.in_journal or _is_bare(draft)))
+
+    def readings(self, draft: Draft) -> Iterator[Match]:
+        """The fits that a table may be of, the plainest first."""
+        match = self.match(draft)
+        yield match
+        formulas = [match.formula]
+        if draft.in_journal and (whole := self.candidates(draft, match)):
+            formulas.append(whole)
+        if not draft.rows:
+            # A column of numbers with several degrees of freedom was a factor.
+            several = {
+                match.names.get(x.row or "")
+                for x in draft.entries
+                if x.stat.startswith("df") and x.printed.value > 1
+            }
+            terms = (
+                tuple(v._replace(as_factor=v.as_factor or v.label in several) for v in term)
+                for term in match.formula.terms
+            )
+            formulas.append(match.formula._replace(terms=tuple(terms)))
+        if INTERCEPT not in draft.rows and (draft.in_journal or not draft.rows):
+            formulas += [formula._replace(intercept=False) for formula in formulas]
+        for formula in list(dict.fromkeys(formulas))[1:]:
+            with suppress(InputError):
+                yield match._replace(formula=self.sample(str(formula)).formula)
 
     def candidates(self, draft: Draft, match: Match) -> Formula | None:
         """The formula of a selection that has this model as one of its steps."""
@@ -165,7 +168,7 @@ class Matcher:
 
     def column(self, label: str) -> str | None:
         """The data's column of that name, as a formula writes it."""
-        name = _named(label, self.names)
+        name = spelt(label, self.names)
         return name and column_variable(name).source
 
     def variable(self, name: str, level: str | None = None) -> str | None:
@@ -183,10 +186,10 @@ class Matcher:
 
     def term(self, label: str) -> str | None:
         """The term that has a column of this label."""
-        if column := self.column(label):
+        if (column := self.column(label)) and label_parts(label)[0][1] != "":
             return column
         variables = []
-        for name, level in _parts(label):
+        for name, level in label_parts(label):
             # R runs a factor's name and its level together.
             factor = max((own for own in self.names if name.startswith(own)), key=len, default=None)
             variables.append(
@@ -195,13 +198,24 @@ class Matcher:
             )
         return ":".join(dict.fromkeys(map(str, variables))) if all(variables) else None
 
+    def response(self, draft: Draft) -> str | None:
+        labels = draft.declared.responses
+        if not labels and _is_bare(draft) and not self.formulas:
+            # The figures must then bear this out.
+            labels = [
+                x for other in self.tables[::-1] if other.line < draft.line for x in other.declared.responses
+            ]
+        # SAS sets a label after the name, and statsmodels numbers its columns.
+        shortened = [x.split()[0] for x in labels if re.search(r" [IVX]+$" if draft.in_journal else " ", x)]
+        names = (label_parts(label)[0][0] for label in (*labels, *shortened) if label)
+        return next(filter(None, map(self.variable, names)), None)
+
     def match(self, draft: Draft, like: Draft | None = None) -> Match:
         formula = self.formulas.get(like or draft)
         given = self.sample(formula) if formula else None
         labels = term_labels(draft)
         names = self.against(draft, given) if given else {}
-        printed = (_parts(label)[0][0] for label in draft.declared.responses)
-        response = next(filter(None, map(self.variable, printed)), None)
+        response = self.response(draft)
         if given and not (response and self.is_one_for_all):
             response = given.formula.response.source
         unknown = [label for label in labels if label not in names and not self.term(label)]
@@ -250,7 +264,7 @@ class Matcher:
         labels = [label for label in draft.table_rows if label != INTERCEPT and self.is_one_for_all]
         labels = labels or term_labels(draft)
         columns = list(given.layout.labels[1:-1] if draft.rows else given.layout.terms)
-        names = {label: name for label in labels if (name := _named(label, columns))}
+        names = {label: name for label in labels if (name := spelt(label, columns))}
         # statsmodels calls the columns of an array x1, x2 and so on, whatever the data calls them.
         if len(names) < len(labels) == len(columns) and labels == [f"x{i + 1}" for i in range(len(labels))]:
             return dict(zip(labels, columns, strict=True))
@@ -264,16 +278,22 @@ class Matcher:
         return names | dict(zip(rest, free, strict=True))
 
 
+def _is_bare(draft: Draft) -> bool:
+    """Whether it is less than a program's whole report: coefficients alone, or an analysis of variance."""
+    is_whole = draft.rows and any(entry.row is None for entry in draft.entries)
+    return not (is_whole or draft.declared.from_call)
+
+
 def _has_factor(term: Term) -> bool:
     return any(variable.as_factor for variable in term)
 
 
 def _with_printed_bases(sample: Sample, labels: Sequence[str]) -> Formula:
     """A factor's base is the one level that has no row."""
-    printed = {part for label in labels for part in _key(label)}
+    printed = {part for label in labels for part in spelling_key(label)}
     rebased = {}
     for variable, levels in sample.source.design.levels.items() if sample.source else ():
-        missing = [level for level in levels if _squashed(f"{variable.column}{level}") not in printed]
+        missing = [level for level in levels if squashed(f"{variable.column}{level}") not in printed]
         if len(missing) == 1 and missing != levels[:1]:
             rebased[variable] = variable._replace(as_factor=True, base=missing[0])
     terms = tuple(
@@ -286,7 +306,7 @@ def _checked(draft: Draft, sample: Sample, names: dict[str, str], shows_all: boo
     """Every row must be a column of the model that the rows gave, and every column a row."""
     m, labels = Sheet(sample), term_labels(draft)
     known = m.slopes if draft.rows else m.terms
-    found = {label: _named(names.get(label, label), known) for label in labels}
+    found = {label: spelt(names.get(label, label), known) for label in labels}
     for label in labels:
         # Stata prints the label of an indicator's value, which the data does not have.
         if not found[label] and "=" in label and len(columns := m.columns_of(label.partition("=")[0])) == 1:
@@ -300,9 +320,9 @@ def _checked(draft: Draft, sample: Sample, names: dict[str, str], shows_all: boo
             )
         )
     others = {
-        entry.row: _named(entry.row, m.terms)
+        entry.row: spelt(entry.row, m.terms)
         for entry in draft.entries
         if entry.row and entry.row not in found
     }
     names = {label: name for label, name in (others | found).items() if name}
-    return Match(sample.formula, m.response, names | {INTERCEPT: INTERCEPT})
+    return Match(sample.formula, m.response, names | {INTERCEPT: INTERCEPT}, bool(sample.weightless))

@@ -4,19 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import get_args
 
 from exactreg.audit.case import Figure, Section, Unread
+from exactreg.audit.pasted.bearing import MOST, other_rows, share_borne_out
 from exactreg.audit.pasted.draft import Draft, Entry
+from exactreg.audit.pasted.labels import label_parts
 from exactreg.audit.pasted.lines import tidy
-from exactreg.audit.pasted.matching import Match, Matcher, has_intercept, match_labels, term_labels
+from exactreg.audit.pasted.matching import (
+    Match,
+    Matcher,
+    Unmatched,
+    has_intercept,
+    match_labels,
+    term_labels,
+)
 from exactreg.data.formula import term_label
+from exactreg.model.sheet import Robust, Sheet
 from exactreg.names import INTERCEPT, Name, spell_terms
 from exactreg.phrases import Phrase, say
 
 _TESTS = {"p", "ci_low", "ci_high"}
 _WITH_ERRORS = _TESTS | {"se", "t", "f", "p_f", "f_partial", "f_change", "p_change"}
 _ABOUT_THE_MEAN = {"r2", "r2_adjusted", "r_multiple", "f", "p_f", "df_regression"}
-_FREE_OF_THE_WEIGHTS_SCALE = {"n", "df_regression", "df_residual", "df_total", "coef"} | _WITH_ERRORS
+_FREE_OF_THE_WEIGHTS_SCALE = {
+    "n",
+    "df_test",
+    "df_regression",
+    "df_residual",
+    "df_total",
+    "coef",
+} | _WITH_ERRORS
+_OF_CORRELATIONS = {"beta", "r", "r_partial", "r_part", "tolerance", "vif", "r2_predicted"}
 _LIKELIHOOD = {"log_likelihood", "aic", "aic_stata", "bic", "bic_stata", "hqc"}
 
 
@@ -27,6 +46,8 @@ def not_a_fit(draft: Draft) -> Phrase | None:
         return say("it is not ordinary least squares: the output says '{words}'", words=declared.other_method)
     if declared.normal_tests and not (declared.robust or declared.other_errors or declared.counts_like_stata):
         return say("it is not ordinary least squares: the output says '{words}'", words="z")
+    if declared.singular:
+        return say("the output says that the design may be singular, so its coefficients are not unique")
     return None if draft.has_table else say("it belongs to no table that was found")
 
 
@@ -57,8 +78,46 @@ def _fellows(draft: Draft, drafts: list[Draft]) -> list[Draft]:
     return [other for other in drafts if other.table_rows is draft.table_rows and not not_a_fit(other)]
 
 
+def _fit_of(draft: Draft, matcher: Matcher) -> Match:
+    """The reading that the figures bear out best. A table of some other fit is not called wrong."""
+
+    def held(match: Match) -> tuple[Section, Sheet]:
+        sheet = Sheet(matcher.sample(str(match.formula)), draft.declared.robust)
+        return _section(draft, match, (), has_data=True), sheet
+
+    readings = matcher.readings(draft)
+    best = next(readings)
+    is_open = matcher.is_open(draft)
+    share = share_borne_out(*held(best)) if is_open or draft.in_journal else 1
+    for match in readings if share < 1 else ():
+        if (own := share_borne_out(*held(match))) > share and own >= MOST:
+            best, share = match, own
+    if reason := other_rows(*held(best)):
+        raise Unmatched(reason, "Give just the rows that were fitted, or their counts with --frequencies")
+    if is_open and share < MOST:
+        reason = say(
+            "most of its figures are not those of {formula}, and it does not say how it was fitted",
+            formula=str(best.formula),
+        )
+        raise Unmatched(reason, "Give the whole model with --formula, and any weights with --weights")
+    return best
+
+
+def _name_the_errors(draft: Draft, match: Match, m: Sheet) -> None:
+    """Settle on the kind of standard errors that most of the printed ones are, if there is one."""
+    plain = replace(draft.declared, other_errors=False)
+    section = _section(replace(draft, declared=plain), match, (), has_data=True)
+    shares = {
+        kind: share_borne_out(section, m.with_robust(kind), ("se",)) for kind in (None, *get_args(Robust))
+    }
+    if shares[kind := max(shares, key=shares.__getitem__)] > MOST:
+        draft.declared = replace(plain, robust=kind)
+
+
 def section_with_data(draft: Draft, drafts: list[Draft], matcher: Matcher) -> Section:
-    match = whole = matcher.match(draft)
+    match = whole = _fit_of(draft, matcher)
+    if draft.declared.unnamed_errors:
+        _name_the_errors(draft, match, Sheet(matcher.sample(str(match.formula))))
     smaller: tuple[str, ...] = ()
     if draft.column and not draft.in_journal:
         # SPSS fits all its numbered models to the same rows.
@@ -144,6 +203,14 @@ def _obstacle(entry: Entry, draft: Draft, match: Match, *, has_data: bool) -> Ph
         entry.row not in match.names or (entry.row == INTERCEPT and not match.formula.intercept)
     ):
         return say("'{label}' is not among the model's coefficients", label=tidy(entry.row))
+    if entry.in_anova and entry.row and "sequential" not in stat and _is_in_an_interaction(entry.row, draft):
+        return say("programs differ on it for a term that is part of an interaction")
+    if declared.is_panel and stat == "durbin_watson":
+        return say("programs differ on it in a panel")
+    if stat == "residual_quantile" and match.has_zero_weights:
+        return say("programs differ on it in a weighted fit")
+    if declared.qualifier == "offset" and stat in _ABOUT_THE_MEAN:
+        return say("programs differ on it in a fit with an offset")
     if stat == "n_read" and not any(x.stat == "n" and x.printed == entry.printed for x in draft.entries):
         return say("it counts rows that were not used")
     if declared.other_errors and (stat == "df_test" or (has_data and stat in _WITH_ERRORS)):
@@ -159,9 +226,18 @@ def _obstacle(entry: Entry, draft: Draft, match: Match, *, has_data: bool) -> Ph
     if not match.formula.intercept:
         # statsmodels sees a constant in a full set of indicators, and Excel adjusts R² its own way.
         is_centred = declared.counts_like_stata and not declared.uncentred and stat in _ABOUT_THE_MEAN
-        if is_centred or (draft.intercept_fixed and stat in ("r2_adjusted", "p_f")):
+        if (
+            is_centred
+            or stat in _OF_CORRELATIONS
+            or (draft.intercept_fixed and stat in ("r2_adjusted", "p_f"))
+        ):
             return say("this program defines it otherwise in a model without an intercept")
     return None
+
+
+def _is_in_an_interaction(label: str, draft: Draft) -> bool:
+    own = set(label_parts(label))
+    return any(own < set(label_parts(x.row)) for x in draft.entries if x.in_anova and x.row)
 
 
 def _name(entry: Entry, draft: Draft, match: Match, smaller: tuple[str, ...]) -> Name:

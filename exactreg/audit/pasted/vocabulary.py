@@ -25,7 +25,7 @@ NO_VALUE = r"\.|\*|-|na|nan|[\x23](?:n/a|num!|div/0!)"
 NO_ESTIMATE = r"\((?:omitted|base|empty|dropped)\)"
 
 _R2 = r"r(?:[-_\s]?squared?|-sq\.?|\^?2|²|\s?方)"
-_ADJUSTED = rf"(?:adj(?:usted|\.)? ?{_R2}|{_R2} ?\(?adj(?:usted|\.)?\)?(?!\w| r)|r2_a|调整后? ?{_R2})"
+_ADJUSTED = rf"(?:adj(?:usted|\.)? ?{_R2}|{_R2} ?(?:\(adj\)|adj(?:usted|\.)?(?!\w| r))|r2_a|调整后? ?{_R2})"
 _LEVEL = r"(?P<level>\d\d(?:[.,]\d+)?) ?%"
 _QUANTILES = " ".join(f"residual_quantile:{share}" for share in ("0", "0.25", "0.5", "0.75", "1"))
 
@@ -47,7 +47,9 @@ COLUMNS = SPANNERS | {
     rf"(?:lower|下限) {_LEVEL}": "ci_low",
     rf"(?:upper|上限) {_LEVEL}": "ci_high",
     r"std\.? error of the estimate|标准估[算计]的(?:错误|误差)|s": "sigma",
-    rf"{_R2} ?\(pred\)": "?",
+    r"root mse": "sigma",
+    r"coeff var": "cv_in_percent",
+    rf"{_R2} ?\(pred\)": "r2_predicted",
     _ADJUSTED: "r2_adjusted",
     _R2: "r2",
     r"r": "r_multiple",
@@ -59,26 +61,27 @@ COLUMNS = SPANNERS | {
     r"(?:parameter )?estimate|coefficients?|coeff?\.?|b|系数": "coef",
     r"pr ?\(>z\)|p ?> ?z": "p",
     r"pr ?\(>[tf]\)|(?:pr|p|prob) ?> ?[tf]|p[-_.\s]?value|significance f|sig\.?|p|显著性": "p",
-    r"t[-_\s]?(?:value|stat(?:istic)?|ratio)|t": "t",
+    r"t[-_\s]?(?:value|stat(?:istic)?|ratio)|t|statistic": "t",
     r"z[-_\s]?value|z": "z",
     r"f[-_\s]?(?:value|statistic|ratio)|f": "f",
-    r"type i ss|seq ss": "ss_sequential",
+    r"type i (?:ss|sum of squares)|seq ss": "ss_sequential",
     r"seq ms": "ms_sequential",
-    r"type iii? ss|adj ss": "ss_partial",
+    r"type iii? (?:ss|sum of squares)|adj ss": "ss_partial",
     r"adj ms": "ms_partial",
-    r"mean squares?|mean sq|ms|square|均方": "ms",
-    r"sums? of squares|sum sq|ss|squares|平方和": "ss",
+    r"mean squares?|mean[_\s]sq|ms|square|均方": "ms",
+    r"sums? of squares|sum[_\s]sq|ss|squares|平方和": "ss",
     r"degrees of freedom|freedom|df|自由度": "df",
     r"(?:variance )?inflation|vif": "vif",
     r"tolerance": "tolerance",
+    r"\S+ mean(?= ?$)": "mean",
 }
-"""The first that fits is taken. `?` is a column that is known and not checked."""
+"""The first that fits is taken."""
 
 REPEATED = {"ss": "ms", "coef": "beta"}
 """What a label means the second time, when its upper half is on the line above, as in Mean / Squares."""
 
 SOURCES = {
-    r"regression|model|回归(?:分析)?": "regression",
+    r"regression|(?:corrected )?model|回归(?:分析)?": "regression",
     r"residual error|residuals?|error|残差": "residual",
     r"(?:(?:un)?corrected |c\. )?total|总计": "total",
 }
@@ -113,7 +116,8 @@ STATEMENTS = (
             _N + r"|n(?= ?=)": "n",
             r"df residuals": "df_residual",
             r"df model": "df_regression",
-            rf"(?:pseudo|centered|within|between|overall) {_R2}|{_R2} ?\(pred\)": "unknown",
+            rf"(?:pseudo|centered|within|between|overall) {_R2}": "unknown",
+            rf"{_R2} ?\(pred\)": "r2_predicted",
             rf"{_ADJUSTED}(?: \(uncentered\))?": "r2_adjusted",
             rf"(?:multiple |uncentered )?{_R2}(?: \(uncentered\))?": "r2",
             r"multiple r": "r_multiple",
@@ -159,12 +163,14 @@ FOOT_ROWS = {
 START = (
     r"^ ?(?:call:|\. [a-z]+ |summary output|the \w+ procedure|regression analysis:|model \d+: .*using"
     r"|analysis of variance table|results: |linear (?:mixed|regression)|the regression equation is"
-    r"|\w+ (?:selection|elimination): step|variables entered/removed)|regression results ?$"
+    r"|\w+ (?:selection|elimination): step|variables entered/removed|[tz] test of coefficients"
+    r"|anova table \(type|single term (?:deletions|additions)|start: aic|error: [\w.:]+ ?$)"
+    r"|regression results ?$"
 )
 """What opens another model's output."""
 
 RESPONSE = (
-    r"(?:dep(?:endent|\.) variable|^ ?response|因变量) ?[:：] ?(?P<name>\S+(?:[^\S\t]\S+)*)",
+    r"(?:dep(?:endent|\.) var(?:iable|\.)|^ ?response|因变量) ?[:：] ?(?P<name>\S+(?:[^\S\t]\S+)*)",
     r"^ ?regression analysis: (?P<name>.+?) versus ",
 )
 EQUATION = (
@@ -187,34 +193,55 @@ NOT_LEAST_SQUARES = (
     r"^ ?the (?!reg |glm )\w+ procedure",
     r"^ ?(?!lm\()[\w.:]+\((?:formula|fixed) = ",
     rf"pseudo {_R2}|residual deviance|(?:wald|lr) chi2",
-    r"^ ?instrumented:|absorbing indicators|-2 log likelihood",
+    r"^ ?instrumented:|^ ?formula:(?= .*~)|absorbing|-2 log likelihood",
+    r"^ ?(?:constrained linear regression|multiple-imputation estimates|fixed-effects:)",
+    r"\b(?!ols )\w+ estimation summary",
 )
 ROBUST = (
-    r"covariance type: hc[0-3]|standard errors, variant hc[0-3]\b|^ ?robust(?: hc[23])? ?$|robust std\. err"
-    r"|heteroscedasticity robust \(hc[0-3]\)"
-)
-OTHER_ERRORS = (
-    r"covariance type: (?!\s|nonrobust|hc[0-3])|robust to cluster|"
-    r"\bhac\b|newey|adjusted for [\d,]+ clusters|clustered"
-    r"|^ ?(?:observed )?(?:bootstrap|jackknife|linearized)\b|test of coefficients|variant hc3a"
-)
-WEIGHTED = (
-    r"^ ?wls regression|^ ?model:? (?:\d+: )?wls\b|sum of wgt is|^ ?weight: "
-    r"|weighted (?:residuals|least squares|analysis)"
+    r"covariance type: hc[0-3]|standard errors, (?:variant )?hc[0-3]\b|^ ?robust(?: hc[23])? ?$"
+    r"|robust std\. err|heteroscedasticity robust \(hc[0-3]\)"
 )
 WEIGHT_NAME = (
-    r"variable used as weight: (?P<name>\S+)|^ ?weight: (?P<name_>\S+)|\[aw(?:eight)? ?= ?(?P<name__>\w+)\]"
+    r"variable used as weight: (?P<name>\S+)|^ ?weight(?::|s) (?P<name_>\S+)$"
+    r"|\[aw(?:eight)? ?= ?(?P<name__>\w+)\]"
 )
-COUNTS_LIKE_STATA = r"^ ?(?:[ow]ls regression results|results: |dep\. variable:)"
+FLAGS = {
+    "other_errors": r"covariance type: (?!\s|nonrobust|hc[0-3])|robust to cluster|\bhac\b|newey|clustered"
+    r"|adjusted for [\d,]+ clusters|^ ?(?:observed )?(?:bootstrap|jackknife|linearized)\b"
+    r"|test of coefficients|\bhc3a\b|standard errors, jackknife",
+    "unnamed_errors": r"t test of coefficients",
+    "weighted": r"^ ?wls regression|^ ?model:? (?:\d+: )?wls\b|sum of wgt is|^ ?weight: "
+    r"|weighted (?:residuals|least squares|analysis)|^ ?weights \S+$|^ ?survey: ",
+    "is_panel": r"included \d+ cross-sectional units",
+    "counts_like_stata": r"^ ?(?:[ow]ls regression results|results: |dep\. variable:)",
+    "uncentred": r"uncentered",
+    "singular": r"the smallest eigenvalue is",
+}
+"""The words that set each flag of `Declared`."""
+
+RECODED = (
+    r"(?<!\w)coded coefficients|coding \(-1, 0, \+1\)|for transformed response|in uncoded units"
+    r"|^ ?error: [\w.:]+$"
+)
+"""The words by which Minitab says that it changed the columns, and R's `aov` that it split the error."""
+RECODED_ROW = (
+    r"\b(?:poly\((?![^()]*raw = t)|(?:scale|center|standardize|[bn]s)\()[^()]*\)"
+    r"|C\([^()]*, (?:sum|helmert|poly|diff)\)"
+)
+"""Columns that the program made in a way of its own. By order, they would pass for the plain ones."""
+
+NOT_A_ROW = (
+    r"^ ?(?:\[\d+\] [a-z]|[>?] |\. [a-z]|>>> ).*"
+    r"|^ ?[a-z]\.? ?(?:predictors|dependent variable|selecting only|weighted least|预测变量|因变量).*"
+)
+"""A command or a footnote, which ends a table."""
 
 NOT_A_RESULT = (
-    r"(?:date|time): ?(?:\w{3}, \d+ \w{3} \d+|\d+-\d+-\d+ \d+:\d+|\d+:\d+:\d+)"
-    r"|^ ?(?:\[\d+\] [a-z]|[>?.] |>>> ).*"
-    r"|^ ?[a-z]\.? ?(?:predictors|dependent variable|预测变量|因变量).*"
-    r"|^ ?(?:table|model|step) \d+\b|step \d+"
+    rf"{NOT_A_ROW}|(?:date|time): ?(?:\w{{3}}, \d+ \w{{3}} \d+|\d+-\d+-\d+ \d+:\d+|\d+:\d+:\d+)"
+    r"|^ ?(?:table|model|step) \d+\b|step \d+|^ ?a tibble:.*"
     r"|p-value was highest for variable \d+|^ ?(?:gretl version|current session|listing \d+ var|\d+\) \w).*"
 )
-"""Digits that are no figure of the model: a date, a footnote, a command."""
+"""Digits that are no figure of the model, such as a date."""
 
 OMITS_TERMS = r"controls?\b|fixed[-\s]effects|\bfe\b|dumm|not (?:shown|reported)|omitted|控制|固定效应"
 IN_BRACKETS = {

@@ -122,6 +122,7 @@ WRAPPINGS = {
     "knitr": lambda text: "```\n" + re.sub("(?m)^", "## ", text) + "\n```",
     "reprex": lambda text: re.sub("(?m)^", "#> ", text),
     "collapsed": lambda text: re.sub(r"[ \t]+", " ", text),
+    "quoted": lambda text: re.sub("(?m)^", "> ", text),
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "hard spaces": lambda text: text.replace(" ", "\xa0"),
     "double spaced": lambda text: text.replace("\n", "\n\n"),

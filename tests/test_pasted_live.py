@@ -4,6 +4,7 @@ import random
 import re
 import shutil
 import subprocess
+import warnings
 
 import pytest
 
@@ -16,6 +17,9 @@ R_FITS = {
     "warpbreaks": "lm(breaks ~ wool * tension, d)",
     "women": "lm(weight ~ 0 + height, d)",
     "rock": "lm(area ~ peri + shape, d, weights = perm)",
+    "PlantGrowth": "lm(weight ~ 0 + group, d)",
+    "ToothGrowth": "lm(len ~ supp * factor(dose), d)",
+    "cars": "lm(dist ~ speed + I(speed^2), d)",
     "BOD": "lm(demand ~ Time, d)",
 }
 NOT_COMPUTED = {"Omnibus", "Prob(Omnibus)", "Jarque-Bera (JB)", "Prob(JB)", "Skew", "Kurtosis", "Cond. No."}
@@ -66,9 +70,6 @@ def from_r(tmp_path_factory):
 @pytest.mark.parametrize("name", R_FITS)
 def test_r(from_r, name):
     text, data = (from_r / f"{name}.txt").read_text(encoding="utf-8"), from_r / f"{name}.csv"
-    if name in ("women", "rock"):
-        # anova() does not say that a fit is weighted, or has no intercept.
-        text = text.partition("Analysis of Variance")[0]
     result = assert_read_in_full(text, data)
     assert any(f.name.endswith(",0.9]") for f in result)
     assert_blames_a_changed_digit(text, data, result)
@@ -85,6 +86,28 @@ def test_statsmodels(errors):
     assert_blames_a_changed_digit(text, data, result)
 
 
+@pytest.mark.parametrize(
+    ("kind", "unchecked"), [(1, {"C(shift):AIRFLOW", "ACIDCONC"}), (2, {"C(shift)", "AIRFLOW"})]
+)
+def test_anova_of_statsmodels_is_unchecked_where_its_definition_differs(kind, unchecked):
+    sm = pytest.importorskip("statsmodels.api")
+    data = sm.datasets.stackloss.load_pandas().data.assign(shift=["a", "b", "c"] * 7)
+    fit = sm.OLS.from_formula("STACKLOSS ~ C(shift, Treatment('b')) * AIRFLOW + ACIDCONC", data).fit()
+    table = sm.stats.anova_lm(fit, typ=kind).to_string().replace(", Treatment('b')", "")
+    result = exactreg.check(f"{fit.summary()}\n{table}", data)
+    assert set(result.counts) == {"correct", "unchecked"}
+    names = {f.name for f in result if f.verdict == "unchecked"} - NOT_COMPUTED
+    assert {name.partition("[")[2][:-1] for name in names} == unchecked
+
+
+def test_a_singular_design_of_statsmodels():
+    sm = pytest.importorskip("statsmodels.api")
+    data = sm.datasets.stackloss.load_pandas().data.eval("TWICE = 2 * AIRFLOW")
+    with warnings.catch_warnings(action="ignore"):
+        text = str(sm.OLS.from_formula("STACKLOSS ~ AIRFLOW + TWICE", data).fit().summary())
+    assert set(exactreg.check(text).counts) == {"unchecked"}
+
+
 def test_clustered_errors_are_left_alone():
     sm = pytest.importorskip("statsmodels.api")
     data = sm.datasets.stackloss.load_pandas().data
@@ -97,15 +120,27 @@ def test_clustered_errors_are_left_alone():
     assert set(exactreg.check(text).counts) == {"consistent", "unchecked"}
 
 
-def test_gretl(tmp_path):
+def from_gretl(tmp_path, commands):
     dice = random.Random(3)
     rows = [(dice.uniform(1, 9), dice.uniform(1, 9), dice.gauss(0, 2)) for _ in range(30)]
     data = tmp_path / "made.csv"
     data.write_text("y,a,b\n" + "".join(f"{3 + a - b / 4 + e:.2f},{a:.2f},{b:.2f}\n" for a, b, e in rows))
-    commands = "open made.csv -q\nlogs b\nols y const a b --anova\nols y const a l_b --robust\n"
-    (tmp_path / "fits.inp").write_text(commands)
+    (tmp_path / "fits.inp").write_text(f"open made.csv -q\n{commands}\n")
     text = run("gretlcli", "-e", "-b", "fits.inp", cwd=tmp_path)
-    text = text[text.index("Model 1") :]
+    return text[text.index("Model 1") :], data
+
+
+@pytest.mark.parametrize(
+    "commands", ["ols y const a b --jackknife", "setobs 10 1:1 --stacked-time-series\nols y const a b"]
+)
+def test_what_gretl_defines_otherwise_is_not_wrong(tmp_path, commands):
+    text, data = from_gretl(tmp_path, commands)
+    assert set(exactreg.check(text, data).counts) == {"correct", "unchecked"}
+    assert set(exactreg.check(text).counts) == {"consistent", "unchecked"}
+
+
+def test_gretl(tmp_path):
+    text, data = from_gretl(tmp_path, "logs b\nols y const a b --anova\nols y const a l_b --robust")
     result = assert_read_in_full(text, data)
     assert result["hqc"].verdict == result["se[log(b)]"].verdict == "correct"
     assert_blames_a_changed_digit(text, data, result)

@@ -10,7 +10,7 @@ from exactreg.audit.claims import units_between
 from exactreg.model.arguments import resolve
 from exactreg.model.fitted import value_of
 from exactreg.model.sheet import Sheet
-from exactreg.names import parse_name
+from exactreg.names import INTERCEPT, parse_name
 from exactreg.phrases import Phrase, say
 
 MOST = Fraction(1, 2)
@@ -36,6 +36,16 @@ def _agreements(figures: list[Figure], m: Sheet) -> Iterator[bool]:
 def share_borne_out(section: Section, m: Sheet, stats: tuple[str, ...] = _ESTIMATES) -> Fraction:
     agreements = list(_agreements(_of(section, stats), m))
     return Fraction(sum(agreements), len(agreements)) if agreements else Fraction(1)
+
+
+def has_other_contrasts(section: Section, m: Sheet) -> bool:
+    """Whether the fit is the data's, and yet its intercept and its factors' levels are not."""
+    coded = [x for x in _of(section, ("coef",)) if "=" in x.name or INTERCEPT in x.name]
+    return (
+        any("=" in x.name for x in coded)
+        and not any(_agreements(coded, m))
+        and share_borne_out(section, m, ("sigma", "r2", "ss_residual")) >= MOST
+    )
 
 
 def other_rows(section: Section, m: Sheet) -> Phrase | None:

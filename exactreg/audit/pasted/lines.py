@@ -1,4 +1,4 @@
-"""Pasted text as lines, whatever wrapped it: knitr's prefixes, Markdown, LaTeX's tabular or tabs."""
+"""Pasted text as lines, whatever wrapped it: knitr, a quotation, Markdown, LaTeX's tabular or tabs."""
 
 from __future__ import annotations
 
@@ -49,6 +49,8 @@ def split_lines(text: str, label: str) -> list[Line]:
     is_latex = "\\begin{tabular" in text
     lines = []
     raw_lines = re.split(r"\r\n?|\n", text)
+    if all(raw.startswith(">") for raw in raw_lines if raw.strip()):
+        raw_lines = [raw[1:] for raw in raw_lines]
     limits.PASTED_LINES.check(len(raw_lines), "check", label)
     for number, raw in enumerate(raw_lines, 1):
         limits.PASTED_LINE.check(len(raw), f"{label}, line {number}", raw)

@@ -102,7 +102,9 @@ class _Reader:
         self.previous = line
 
     def take_other(self, line: Line) -> None:
-        if pattern(vocabulary.START).search(line.text) and (self.draft.entries or self.draft.unread):
+        # Stata prints the sum of the weights before its title.
+        is_begun = self.draft.entries or (self.draft.unread and not self.draft.declared.weighted)
+        if is_begun and pattern(vocabulary.START).search(line.text):
             self.begin_run(line.number)
         if equation := pattern(vocabulary.EQUATION).match(line.text.rstrip()):
             self.take_equation(line, equation)
@@ -208,6 +210,12 @@ class _Reader:
         if (row := _fitted(heading, _plain_row(heading, text))) is None:
             return False
         label, filled = row
+        if any(
+            column.stat == "df" and re.search(r"\.\d*[1-9]", cell.text)
+            for column, cell in filled
+            if cell.is_figure
+        ):
+            return False
         if model:
             self.turn_to(model, line)
         self.rows_read += 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -48,6 +48,11 @@ def term_labels(draft: Draft) -> list[str]:
     """Its coefficients' rows, or failing them, those of its analysis of variance."""
     labels = draft.rows or [entry.row for entry in draft.entries if entry.row]
     return [label for label in dict.fromkeys(labels) if label != INTERCEPT]
+
+
+def sequence(draft: Draft) -> list[str]:
+    """The terms of its sequential sums of squares, in the order in which they were added."""
+    return list(dict.fromkeys(x.row for x in draft.entries if x.row and x.stat == "ss_sequential"))
 
 
 def has_intercept(draft: Draft, default: bool = True) -> bool:
@@ -134,7 +139,9 @@ class Matcher:
         yield match
         formulas = [match.formula]
         if draft.in_journal and (whole := self.candidates(draft, match)):
-            formulas.append(whole)
+            sample, own = self.sample(str(match.formula)), set(match.names.values())
+            shown = tuple(term for term in match.formula.terms if _is_among(term, sample, own))
+            formulas += [whole, match.formula._replace(terms=shown)]
         if not draft.rows:
             # A column of numbers with several degrees of freedom was a factor.
             several = {
@@ -230,21 +237,28 @@ class Matcher:
         if not response:
             raise Unmatched(say("the output does not name a column of the data as its response"))
         shows_all = not draft.omits_terms and bool(labels or draft.rows)
-        if not shows_all and (not given or self.is_one_for_all):
-            raise Unmatched(say("the table does not show all of the model's terms"))
+        if not shows_all and (not given or (self.is_one_for_all and not draft.in_journal)):
+            raise Unmatched(
+                say("the table does not show all of the model's terms"),
+                "Give them with --formula, such as 'y ~ x1 + x2', a line for each model",
+            )
         derived = {label: self.parsed(label) for label in labels if label not in names}
         names |= {label: term_label(term) for label, term in derived.items() if not _has_factor(term)}
-        named = {names.get(label) for label in labels}
-        terms = [
-            term
-            for term in (given.formula.terms if given else ())
-            if given and (not shows_all or {term_label(term), *given.layout.terms[term_label(term)]} & named)
-        ]
-        # A text column is one factor, whether or not it is written C(g).
-        factors = {v.label: v for v in given.source.design.levels} if given and given.source else {}
-        terms += [
-            tuple(factors.get(v.label, v) if v.as_factor else v for v in term) for term in derived.values()
-        ]
+        terms = list(derived.values())
+        if given:
+            # Where the table hides terms, they are those of the formula that none of its rows shows.
+            own, shown = {names.get(label) for label in labels}, set(names.values())
+            stated = [
+                term
+                for term in given.formula.terms
+                if _is_among(term, given, own) or not (shows_all or _is_among(term, given, shown))
+            ]
+            # A text column is one factor, whether or not it is written C(g).
+            factors = {v.label: v for v in given.source.design.levels} if given.source else {}
+            terms = stated + [tuple(factors.get(v.label, v) if v.as_factor else v for v in x) for x in terms]
+        order = [spelling_key(names.get(label, label)) for label in sequence(draft)]
+        if all(spelling_key(term_label(term)) in order for term in terms):
+            terms.sort(key=lambda term: order.index(spelling_key(term_label(term))))
         intercept = has_intercept(draft, not given or given.formula.intercept)
         try:
             sample = self.sample(
@@ -282,6 +296,10 @@ def _is_bare(draft: Draft) -> bool:
     """Whether it is less than a program's whole report: coefficients alone, or an analysis of variance."""
     is_whole = draft.rows and any(entry.row is None for entry in draft.entries)
     return not (is_whole or draft.declared.from_call)
+
+
+def _is_among(term: Term, sample: Sample, names: Collection[str | None]) -> bool:
+    return any(name in names for name in (term_label(term), *sample.layout.terms[term_label(term)]))
 
 
 def _has_factor(term: Term) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import get_args
 
 from exactreg.audit.case import Figure, Section, Unread
-from exactreg.audit.pasted.bearing import MOST, other_rows, share_borne_out
+from exactreg.audit.pasted.bearing import MOST, has_other_contrasts, other_rows, share_borne_out
 from exactreg.audit.pasted.draft import Draft, Entry
 from exactreg.audit.pasted.labels import label_parts
 from exactreg.audit.pasted.lines import tidy
@@ -17,6 +17,7 @@ from exactreg.audit.pasted.matching import (
     Unmatched,
     has_intercept,
     match_labels,
+    sequence,
     term_labels,
 )
 from exactreg.data.formula import term_label
@@ -94,6 +95,9 @@ def _fit_of(draft: Draft, matcher: Matcher) -> Match:
             best, share = match, own
     if reason := other_rows(*held(best)):
         raise Unmatched(reason, "Give just the rows that were fitted, or their counts with --frequencies")
+    if has_other_contrasts(*held(best)):
+        reason = say("its factors are not coded as differences from a base level")
+        raise Unmatched(reason, "Put the coded columns in the data, and name them with --formula")
     if is_open and share < MOST:
         reason = say(
             "most of its figures are not those of {formula}, and it does not say how it was fitted",
@@ -205,6 +209,8 @@ def _obstacle(entry: Entry, draft: Draft, match: Match, *, has_data: bool) -> Ph
         return say("'{label}' is not among the model's coefficients", label=tidy(entry.row))
     if entry.in_anova and entry.row and "sequential" not in stat and _is_in_an_interaction(entry.row, draft):
         return say("programs differ on it for a term that is part of an interaction")
+    if has_data and entry.row and stat.endswith("_sequential") and _is_out_of_order(entry.row, draft, match):
+        return say("the table adds an interaction before a simpler term, which a formula here cannot")
     if declared.is_panel and stat == "durbin_watson":
         return say("programs differ on it in a panel")
     if stat == "residual_quantile" and match.has_zero_weights:
@@ -233,6 +239,13 @@ def _obstacle(entry: Entry, draft: Draft, match: Match, *, has_data: bool) -> Ph
         ):
             return say("this program defines it otherwise in a model without an intercept")
     return None
+
+
+def _is_out_of_order(label: str, draft: Draft, match: Match) -> bool:
+    printed, fitted, term = [match.names.get(x) for x in sequence(draft)], _model(match), match.names[label]
+    if term not in printed or term not in fitted:
+        return False
+    return set(printed[: printed.index(term)]) != set(fitted[: fitted.index(term)])
 
 
 def _is_in_an_interaction(label: str, draft: Draft) -> bool:

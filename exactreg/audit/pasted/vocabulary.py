@@ -118,7 +118,7 @@ STATEMENTS = (
             r"df model": "df_regression",
             rf"(?:pseudo|centered|within|between|overall) {_R2}": "unknown",
             rf"{_R2} ?\(pred\)": "r2_predicted",
-            rf"{_ADJUSTED}(?: \(uncentered\))?": "r2_adjusted",
+            rf"\(?{_ADJUSTED}(?: \(uncentered\))?": "r2_adjusted",
             rf"(?:multiple |uncentered )?{_R2}(?: \(uncentered\))?": "r2",
             r"multiple r": "r_multiple",
             r"root mse|s\.e\. of regression|residual standard deviation": "sigma",
@@ -161,7 +161,8 @@ FOOT_ROWS = {
 """The rows at the foot of a journal's table."""
 
 START = (
-    r"^ ?(?:call:|\. [a-z]+ |summary output|the \w+ procedure|regression analysis:|model \d+: .*using"
+    r"^ ?(?:call:|\. [a-z]+ |(?:[>?]|>>>) [a-z]|iteration 0:|\(sum of wgt"
+    r"|summary output|the \w+ procedure|regression analysis:|model \d+: .*using"
     r"|analysis of variance table|results: |linear (?:mixed|regression)|the regression equation is"
     r"|\w+ (?:selection|elimination): step|variables entered/removed|[tz] test of coefficients"
     r"|anova table \(type|single term (?:deletions|additions)|start: aic|error: [\w.:]+ ?$)"
@@ -203,7 +204,7 @@ ROBUST = (
 )
 WEIGHT_NAME = (
     r"variable used as weight: (?P<name>\S+)|^ ?weight(?::|s) (?P<name_>\S+)$"
-    r"|\[aw(?:eight)? ?= ?(?P<name__>\w+)\]"
+    r"|\[[ap]w(?:eight)? ?= ?(?P<name__>\w+)\]"
 )
 FLAGS = {
     "other_errors": r"covariance type: (?!\s|nonrobust|hc[0-3])|robust to cluster|\bhac\b|newey|clustered"

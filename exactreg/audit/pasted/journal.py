@@ -43,6 +43,16 @@ class _Row(NamedTuple):
     """It numbers the models: (1) (2) (3)."""
 
     @property
+    def foot(self) -> str | None:
+        """The statistic of the whole model that its label names."""
+        return vocabulary.look_up(vocabulary.FOOT_ROWS, self.label)
+
+    @property
+    def is_switch(self) -> bool:
+        """Such as `Controls  Yes  No`."""
+        return bool(pattern(_SWITCH).match(self.line.text.strip()))
+
+    @property
     def is_brackets(self) -> bool:
         """Stargazer sets the rest of a long label beside them, so there may be a label."""
         return bool(self.cells) and not any(cell.figure for cell in self.cells)
@@ -100,7 +110,7 @@ def read_journals(lines: Sequence[Line], reading: Reading) -> tuple[list[Draft],
         # Under an estimate, (1) is a standard error.
         above = rows[-1] if rows and row.is_brackets and len(rows[-1].cells) == len(row.cells) else None
         is_error = above and all(cell.figure and not cell.bracket for cell in above.cells)
-        if above and (_is_caption(above) or vocabulary.look_up(vocabulary.FOOT_ROWS, above.label)):
+        if above and (_is_caption(above) or above.foot):
             is_error = False
         rows.append(row._replace(is_numbering=not is_error and _counts_up(line)))
     drafts: list[Draft] = []
@@ -139,11 +149,11 @@ def _tables(rows: list[_Row]) -> Iterator[tuple[list[_Row], list[_Row], list[_Ro
         end, at_foot = first, False
         for i in range(first, len(rows)):
             row, is_term = rows[i], _opens_term(rows, i)
-            is_foot = bool(row.cells and vocabulary.look_up(vocabulary.FOOT_ROWS, row.label)) and not is_term
+            is_foot = bool(row.cells and row.foot) and not is_term
             if i > end + 2 or row.is_numbering or (is_term and at_foot) or _is_note(row):
                 break
             at_foot |= is_foot
-            if row.cells or pattern(_SWITCH).match(row.line.text.strip()):
+            if row.cells or row.is_switch:
                 end = i + 1
         top = first
         while top > max(floor, first - _MOST_LINES_AROUND) and is_prose(top - 1):
@@ -177,11 +187,7 @@ class _Table:
         self.reading = reading
         numbering = next((row.line for row in reversed(head) if row.is_numbering), None)
         numbers = list(_NUMBERED.finditer(numbering.text)) if numbering else []
-        counted = [
-            r
-            for r in body
-            if any(c.bracket for c in r.cells) or vocabulary.look_up(vocabulary.FOOT_ROWS, r.label)
-        ]
+        counted = [r for r in body if any(c.bracket for c in r.cells) or r.foot]
         self.width = max(len(numbers), *(len(row.cells) for row in counted))
         body = [_row(row.line, self.width) for row in body]
         full = [[cell.span for cell in row.cells] for row in body if len(row.cells) == self.width]
@@ -225,7 +231,7 @@ class _Table:
         for cell in row.cells:
             self.drafts[0].unread += [Unread(row.label, text, reason) for text in _figures(cell)]
         for draft in self.drafts:
-            draft.omits_terms |= not vocabulary.look_up(vocabulary.FOOT_ROWS, row.label)
+            draft.omits_terms |= not row.foot
         return []
 
     def take_body(self, body: list[_Row]) -> None:
@@ -252,7 +258,7 @@ class _Table:
                 self.take_cell(draft, row, cell)
 
     def take_cell(self, draft: Draft, row: _Row, cell: _Cell) -> None:
-        stat, figures = vocabulary.look_up(vocabulary.FOOT_ROWS, row.label), _figures(cell)
+        stat, figures = row.foot, _figures(cell)
         is_term = (
             cell.figure and cell.bracket and "df" not in cell.bracket and row.label not in ("", *draft.rows)
         )
@@ -270,7 +276,7 @@ class _Table:
         for position, text in enumerate(figures):
             printed = self.reading.figure(text, row.line)
             if printed and position < len(stats):
-                printed = printed._replace(stars="" if position else cell.stars.replace("∗", "*"))
+                printed = printed._replace(stars="" if position else cell.stars)
                 argument = level if stats[position].startswith("ci_") else None
                 draft.entries.append(
                     Entry(stats[position], printed, row.label if is_term else None, argument)
@@ -296,7 +302,7 @@ class _Table:
     def declare(self, head: list[_Row], body: list[_Row]) -> None:
         other_methods = pattern(rf"\b(?:{vocabulary.OTHER_METHODS})\b")
         around = " ".join([*(row.line.text for row in head if _is_caption(row)), self.note])
-        has_switches = any(pattern(_SWITCH).match(row.line.text.strip()) for row in body)
+        has_switches = any(row.is_switch for row in body)
         by_likelihood = [
             r.label for r in body if pattern(r"pseudo|deviance|akaike inf|chi|instrument").match(r.label)
         ]
@@ -345,9 +351,7 @@ def _figures(cell: _Cell) -> list[str]:
 
 def _brackets_have_signs(body: list[_Row]) -> bool:
     """Whether as many brackets are negative as estimates, which standard errors never are."""
-    cells = [
-        cell for row in body if not vocabulary.look_up(vocabulary.FOOT_ROWS, row.label) for cell in row.cells
-    ]
+    cells = [cell for row in body if not row.foot for cell in row.cells]
     brackets = sum(bool(re.fullmatch(r". ?[-−–][^,;]*", cell.bracket or "")) for cell in cells)
     return 0 < brackets == sum(bool(re.match("[-−–]", cell.figure or "")) for cell in cells)
 

@@ -11,7 +11,7 @@ from exactreg import limits
 from exactreg.audit.printed import Printed, read_printed
 
 FIGURE = r"(?:[<>] ?)?[-+−–]?(?:[0-9]+(?:[.,][0-9]+)*(?:\.(?=[eE]))?|[.,][0-9]+)(?:[eE][-+−]?[0-9]+)?%?"
-STARS = r"(?:[*∗]+|[†‡+])"
+STARS = r"(?:\*+|[†‡+])"
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\0\u200b\ufeff]")
 _PREFIX = re.compile(r"^\s*(?:##|#>|#(?=\s|$)) ?")
@@ -55,7 +55,7 @@ def split_lines(text: str, label: str) -> list[Line]:
     for number, raw in enumerate(raw_lines, 1):
         limits.PASTED_LINE.check(len(raw), f"{label}, line {number}", raw)
         plain = _PREFIX.sub("", _INVISIBLE.sub("", html.unescape(raw) if ";" in raw else raw))
-        plain = re.sub(r"[^\S\t]", " ", plain)
+        plain = re.sub(r"[^\S\t]", " ", plain).replace("∗", "*")
         if is_latex:
             plain = _LATEX.sub("", plain).replace("&", "\t")
         if _RULE.fullmatch(plain) or (is_latex and not plain.strip()):

@@ -295,7 +295,7 @@ class _Reader:
         for column, cell in filled:
             printed = self.reading.figure(cell.text, line) if cell.is_figure else None
             if printed and column.stat != "?":
-                stat, starred = _as_meant(column.stat, printed._replace(stars=cell.stars.replace("∗", "*")))
+                stat, starred = _as_meant(column.stat, printed._replace(stars=cell.stars))
                 self.draft.entries.append(
                     Entry(stat, starred, label if is_term else None, column.argument, in_anova)
                 )

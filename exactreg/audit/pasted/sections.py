@@ -57,7 +57,9 @@ def _where(draft: Draft) -> str:
 
 
 def _unread(entry: Entry, reason: Phrase) -> Unread:
-    return Unread(str(Name(entry.stat, (entry.row,) if entry.row else ())), entry.printed.text, reason)
+    return Unread(
+        str(Name(entry.stat, tuple(filter(None, (entry.row, entry.argument))))), entry.printed.text, reason
+    )
 
 
 def unchecked_section(draft: Draft, reason: Phrase) -> Section:

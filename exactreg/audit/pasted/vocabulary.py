@@ -194,7 +194,8 @@ NOT_LEAST_SQUARES = (
     r"^ ?the (?!reg |glm )\w+ procedure",
     r"^ ?(?!lm\()[\w.:]+\((?:formula|fixed) = ",
     rf"pseudo {_R2}|residual deviance|(?:wald|lr) chi2",
-    r"^ ?instrumented:|^ ?formula:(?= .*~)|absorbing|-2 log likelihood",
+    r"^ ?instrumented:|absorbing|-2 log likelihood",
+    r"iterations to convergence|^ ?(?:parametric coefficients|random effects):",
     r"^ ?(?:constrained linear regression|multiple-imputation estimates|fixed-effects:)",
     r"\b(?!ols )\w+ estimation summary",
 )
@@ -295,10 +296,10 @@ def read_legend(text: str) -> dict[str, str]:
         rf"({STARS}) ?[:=]? ?(?:p ?[<≤＜]=?|significant at(?: the)?) ?({_LEVEL_OR_SHARE})"
     ).findall(text)
     if not pairs and pattern("significan|显著").search(text):
-        marks, levels = re.findall(r"[*∗]+", text), re.findall(r"\d+(?:\.\d+)? ?%", text)
+        marks, levels = re.findall(r"\*+", text), re.findall(r"\d+(?:\.\d+)? ?%", text)
         pairs = list(zip(marks, levels, strict=True)) if len(marks) == len(levels) else []
     shares = {
-        mark.replace("∗", "*"): Decimal(level.replace(",", ".").strip("% \t")) / (100 if "%" in level else 1)
+        mark: Decimal(level.replace(",", ".").strip("% \t")) / (100 if "%" in level else 1)
         for mark, level in pairs
     }
     return {mark: f"{share.normalize():f}" for mark, share in shares.items() if 0 < share < 1}

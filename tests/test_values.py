@@ -2,6 +2,7 @@ import math
 import pickle
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from itertools import product
 
 import mpmath
 import numpy as np
@@ -183,3 +184,17 @@ def test_a_critical_value_at_the_largest_degrees_of_freedom():
     critical = Value(f_quantile(Number(Fraction(1, 20)), 5000, 10**13))
     tail = mpmath.gammainc(2500, 2500 * float(critical), regularized=True)
     assert tail == pytest.approx(0.05, rel=1e-8)
+
+
+def test_quick_logarithms_and_powers_over_the_range_of_doubles():
+    random = np.random.default_rng(1)
+    x = np.concatenate([10 ** random.uniform(-250, 250, 300), 1 + random.normal(size=300) / 500, [1.0]])
+    radii = x * random.choice([0, 1e-20, 1e-7], len(x))
+    logs = Balls(x, x * 2.0**-55, radii).log()
+    again = logs.exp()
+    with mpmath.workdps(60):
+        for row, side in product(range(len(x)), (-1, 1)):
+            point = mpmath.mpf(x[row]) * (1 + mpmath.mpf(2) ** -55) + side * radii[row]
+            for balls, truth in ((logs, mpmath.log(point)), (again, point)):
+                gap = abs(mpmath.mpf(balls.high[row]) + balls.low[row] - truth)
+                assert gap <= balls.radius[row] < (abs(truth) + 1) * (1e-25 + 9 * radii[row] / x[row])

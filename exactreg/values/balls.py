@@ -112,7 +112,7 @@ class Balls:
 
     def exp(self) -> Balls:
         """2^(k/256) from a table, times a short Taylor series for the rest."""
-        step, powers = _exp_table()
+        step = _exp_table()[0]
         usable = (np.abs(self.high) < 600) & (self.radius < 1e-6)
         k = np.rint(np.where(usable, self.high, 0) / step.high)
         rest = self - step * Balls(k)
@@ -120,18 +120,18 @@ class Balls:
         series = Balls(tail, 0.0, rest.radius + _DOUBLE / 64)
         for n in range(4, -1, -1):
             series = series * rest + Balls.around(Fraction(1, factorial(n)))
-        octave, index = np.divmod(k.astype(np.intp), _STEPS)
-        scaled = series * Balls(powers[0][index], powers[1][index], 2 * _ROUNDING)
-        factor = np.where(usable, np.ldexp(1.0, octave), np.nan)
-        return Balls(scaled.high * factor, scaled.low * factor, scaled.radius * factor + _UNDERFLOW)
+        return series * _power_of_two(k, usable)
 
     def log(self) -> Balls:
-        """The double's logarithm y, corrected by log(1 + d) where 1 + d = x exp(-y)."""
-        estimate = np.log(self.high)
-        d = self * Balls(-estimate).exp() - Balls(1.0)
-        size = np.abs(d.high) + d.radius
-        second_order = Balls(d.high * d.high / 2, 0.0, size * (d.radius + size * (size + _DOUBLE)))
-        return (Balls(estimate) + (d - second_order)).widened(np.where(size < 0.25, 0, np.inf))
+        """With c = 2^(k/256) near x, log(x/c) is 2(s + s^3/3 + ...) for s = (x - c)/(x + c), below 2^-10."""
+        usable = (self.high > 1e-260) & (self.high < 1e260) & (self.radius < 1e-6 * self.high)
+        k = np.rint(np.log2(np.where(usable, self.high, 1)) * _STEPS)
+        near = _power_of_two(k, usable)
+        s = (self - near) / (self + near)
+        square = s * s
+        q = square.high
+        tail = Balls(q * (2 / 5 + q * (2 / 7 + q * (2 / 9))), 0.0, square.radius + q * _DOUBLE)
+        return _exp_table()[0] * Balls(k) + s * (Balls(2.0) + square * (Balls.around(Fraction(2, 3)) + tail))
 
     def nearest_doubles(self) -> NDArray[np.float64]:
         """The correctly rounded doubles, and NaN where the enclosure does not decide."""
@@ -172,6 +172,14 @@ class Balls:
         certain &= (first <= sizes) & (sizes <= 10 * first)
         carried = sizes == 10 * first
         return np.where(carried, mantissas // 10, mantissas), exponents + carried, certain
+
+
+def _power_of_two(k: Doubles, usable: Any) -> Balls:
+    """2^(k/256), and NaN in the rows that are not usable."""
+    octave, index = np.divmod(k.astype(np.intp), _STEPS)
+    factor = np.where(usable, np.ldexp(1.0, octave), np.nan)
+    high, low = _exp_table()[1].take(index, axis=1) * factor
+    return Balls(high, low, 2 * _ROUNDING * factor)
 
 
 @cache

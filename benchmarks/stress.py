@@ -1,14 +1,17 @@
 """Inputs that are hard for exact arithmetic, each at two sizes."""
 
+import sys
+
 import mpmath
 import numpy as np
 import pandas as pd
+import statsmodels.formula.api as smf
 
 import exactreg
 from benchmarks import features, readers
 from benchmarks.fitting import on_arrays
-from benchmarks.harness import race
-from benchmarks.made import arrays, frame, ours, statsmodels_xy, theirs, write_csv
+from benchmarks.harness import process, race
+from benchmarks.made import arrays, frame, our_command, ours, statsmodels_xy, theirs, write_csv
 
 
 def many_digits(rows, digits):
@@ -35,6 +38,32 @@ def many_digits(rows, digits):
     return race(f"{digits:,} digits, {rows} x 4", our_way, "mpmath", their_way)
 
 
+def robust_with_levels(rows, levels):
+    data = features.table(rows, levels)
+    return race(
+        f"{levels} levels, HC1, {rows:,} rows",
+        lambda: ours(exactreg.fit(data, "y ~ x1 + g", robust="hc1")),
+        "statsmodels",
+        lambda: theirs(smf.ols("y ~ x1 + g", data).fit(cov_type="HC1")),
+    )
+
+
+def diagnostics_as_csv(path, output):
+    peer = (
+        f"import pandas as pd, statsmodels.api as sm; d = pd.read_csv({str(path)!r});"
+        "r = sm.OLS(d.pop('y'), sm.add_constant(d)).fit(); i = r.get_influence();"
+        "t = i.resid_studentized_internal; u = t * ((r.df_resid - 1) / (r.df_resid - t * t)) ** 0.5;"
+        "c = r.fittedvalues, r.resid, i.hat_matrix_diag, t, u, i.cooks_distance[0], i.dffits_internal[0];"
+        f"pd.DataFrame(dict(enumerate(c))).to_csv({str(output)!r})"
+    )
+    return race(
+        "Command, diagnostics of 1,000,000 rows as CSV",
+        our_command(path, "--diagnostics", "-o", output),
+        "pandas + statsmodels",
+        process(sys.executable, "-c", peer),
+    )
+
+
 def run(folder):
     for rows in (5000, 50_000):
         yield on_arrays(f"Wide, {rows:,} x 500, typed", *arrays(rows, 500))
@@ -53,6 +82,8 @@ def run(folder):
     jobs = features.jobs(features.table(10**6))
     for name in ("Powers to the fifth", "Logarithms", "Weights", "Missing rows", "Diagnostics of every row"):
         yield race(f"{name}, 1,000,000 rows", jobs[name][0], "statsmodels", jobs[name][1])
+    yield robust_with_levels(10**5, 200)
+    yield diagnostics_as_csv(write_csv(frame(10**6, 5), folder / "rows.csv"), folder / "out.csv")
     for rows in (30, 300):
         yield many_digits(rows, 1000)
     problems = [arrays(30, 3, seed=seed) for seed in range(10_000)]

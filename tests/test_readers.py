@@ -55,6 +55,10 @@ SPELLINGS = {
         lambda n, line: f"| {line.replace(',', ' | ')} |" + ("\n|" + "--:|" * len(line.split(","))) * (not n),
     ),
     "underlined": lambda t: t.replace(",", " | ").replace("\n", "\n-----+-----\n", 1),
+    "full-width commas": lambda t: t.replace(",", "，").replace("，1", ",1"),
+    "full-width spaces": lambda t: t.replace(",", "\u3000"),
+    "numpy's header": lambda t: "# " + t,
+    "numpy's header and spaces": lambda t: "# " + t.replace(",", " "),
     "windows": lambda t: t.replace("\n", "\r\n"),
     "old mac": lambda t: t.replace("\n", "\r"),
     "no last newline": str.strip,
@@ -253,6 +257,9 @@ def test_missing_cells_drop_rows_among_the_variables_used(cell, tmp_path):
         ("x,y\n1,0.1\n2,0.2\n3,1e-30\n4,0\n10,0.30000000000000004\n", "line 6: this row holds the sums"),
         ("g,x,y\nA,1,2\nB,2,5\n合 计,3,7\n", "line 4: the row '合 计'"),
         ("g,x,y\nA,1,2\nB,3,4\nMean,2,3\nSD,1,1\nMin,1,2\nMax,3,4\nN,2,2\n", "line 4: the row 'Mean'"),
+        ("g,x,y\nA,1,2\nB,3,4\nAll,2,3\n", "line 4: the row 'All'"),
+        ("g,x,y\nA,1,2\nB,3,4\nTotal (n = 2),4,6\n", "line 4: the row 'Total"),
+        ("x,y\nNo,1\nyes,2\nno,3\n", "'No' and 'no', which differ in letter case"),
         ("", "no text"),
         ("x,y\n1e999999999999,2\n", "line 2.*limit of 1,000"),
         (f"x,y\n{'7' * 5000},2\n", "line 2.*limit of 400"),
@@ -280,6 +287,12 @@ def test_factors(tmp_path):
     model = fit_text(tmp_path, "x,g,y\n10,None,1\n2.0,low,2\n2,low ,4\n1,high,3\n10,NA,5\n", "y ~ C(x) + g")
     assert list(model.coef) == ["Intercept", "x=2", "x=10", "g=high", "g=low"]
     assert model["n"] == 4
+    for levels, formula in (
+        (["AA", "Aa", "aa"], "g"),
+        (["AABB", "AaBb", "aabb"], "g"),
+        (["NO", "No", "no"], "C(g)"),
+    ):
+        assert exactreg.fit({"g": levels, "y": [1, 2, 4]}, f"y ~ {formula}")["k"] == 3
     codes = pd.DataFrame({"g": pd.Categorical([3, 1, 3, None]), "y": [1, 2, 4, 8]})
     assert exactreg.fit(codes, "y ~ g")["coef[g=3]"] == 0.5
 

@@ -26,7 +26,8 @@ from exactreg.data.header import FOOT_ROWS, HEAD_ROWS, find_header, names_found,
 from exactreg.data.table import Chunk, FileOptions, Piece, Table, clean_name
 from exactreg.errors import InputError, quoted
 
-_SEPARATORS = ("\t", ";", ",", "|", " ")
+_SEPARATORS = {"\t": "\t", ";": ";", ",": ",", "|": "|", " ": " ", "，": ",", "\u3000": " "}
+"""As typed, and as the parsers are given them."""
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HEAD_BYTES = 1 << 20
 _CACHED_BYTES = 1 << 18
@@ -56,7 +57,11 @@ def block_size(columns: int) -> int:
     return max(1 << 21, min(columns << 16, 1 << 25))
 
 
-def _single_spaced(text: str) -> str:
+def _standardised(text: str, typed: str) -> str:
+    separator = _SEPARATORS[typed]
+    text = text.replace(typed, separator) if typed != separator else text
+    if separator != " ":
+        return text
     text = text.replace("\t", " ")
     while "  " in text:
         text = text.replace("  ", " ")
@@ -65,7 +70,7 @@ def _single_spaced(text: str) -> str:
 
 def _rows(text: str, separator: str) -> Iterator[_Row]:
     """The rows that are not blank, with their lines. For the head of a file and for messages."""
-    reader = csv.reader(io.StringIO(_single_spaced(text) if separator == " " else text), delimiter=separator)
+    reader = csv.reader(io.StringIO(_standardised(text, separator)), delimiter=_SEPARATORS[separator])
     line = 0
     try:
         for cells in reader:
@@ -99,13 +104,15 @@ class Delimited(Table):
         self.encoding = options.encoding or encoding_of(self._head(), label)
         with self._text() as (stream, _):
             head = "".join(islice(iter(partial(self._line, stream), ""), HEAD_ROWS)).lstrip("\ufeff")
-        self.separator, rows = _layout(head, options.expected)
+        self.typed_separator, rows = _layout(head, options.expected)
+        self.separator = _SEPARATORS[self.typed_separator]
         if not rows:
             raise InputError(f"{label} has no text. Check the file.")
         ruled = len(rows) > 1 and bool(_RULE.fullmatch("".join(rows[1].cells)))
         self.header_lines = rows[ruled].last_line
         body = [row.cells for row in rows[1 + ruled :]]
-        self.names = [clean_name(name) for name in self._completed(rows[0].cells, body, head)]
+        header = self._uncommented(rows[0].cells, body, options.expected)
+        self.names = [clean_name(name) for name in self._completed(header, body, head)]
         self.sample = list(zip(*(cells for cells in body if len(cells) == len(self.names)), strict=True))
         self.sample = self.sample or [()] * len(self.names)
         self.marks = grammar.decimal_marks(self.sample, self.separator)
@@ -115,6 +122,18 @@ class Delimited(Table):
     @property
     def can_change(self) -> bool:
         return isinstance(self.content, Path)
+
+    def _uncommented(self, header: list[str], body: list[list[str]], expected: Sequence[str]) -> list[str]:
+        """numpy writes "# " before a header, but a column may be called "#" or "# of cars"."""
+        first, *others = header
+        if first == "#" and self.separator == " " and all(len(cells) == len(others) for cells in body):
+            return others
+        bare = first.removeprefix("#")
+        return (
+            [bare, *others]
+            if names_found([bare], expected) and not names_found([first], expected)
+            else header
+        )
 
     def _completed(self, header: list[str], body: list[list[str]], head: str) -> list[str]:
         """A header may be one short: rows end in a separator, or begin with a name as R writes them."""
@@ -187,7 +206,9 @@ class Delimited(Table):
 
     def _numbered_rows(self, number: int, block: str) -> Iterator[_Row]:
         before = self.header_lines + sum(text.count("\n") for text, _ in islice(self._blocks(), number))
-        return (row._replace(first_line=row.first_line + before) for row in _rows(block, self.separator))
+        return (
+            row._replace(first_line=row.first_line + before) for row in _rows(block, self.typed_separator)
+        )
 
     def _place(self, number: int, row: int) -> str:
         block, _ = next(islice(self._blocks(), number, None))
@@ -203,7 +224,7 @@ class Delimited(Table):
 
     def _load(self, number: int, block: str, positions: dict[str, int], numeric: set[int]) -> Chunk:
         self._refuse_totals(number, block)
-        data = (_single_spaced(block) if self.separator == " " else block).encode()
+        data = _standardised(block, self.typed_separator).encode()
         used = sorted(set(positions.values()))
         try:
             table = self._parse(data, used, numeric)
@@ -228,15 +249,15 @@ class Delimited(Table):
 
     def _refuse_totals(self, number: int, block: str) -> None:
         foot = "\n".join(block[-100_000:].rstrip().rsplit("\n", FOOT_ROWS)[1:])
-        for label in filter(None, (total_label(row.cells) for row in _rows(foot, self.separator))):
+        for label in filter(None, (total_label(row.cells) for row in _rows(foot, self.typed_separator))):
             rows = [row for row in self._numbered_rows(number, block) if total_label(row.cells) == label]
             if len(rows) == 1:  # More, and it is the level of a factor.
                 raise total_refusal(f"{self.label}, line {rows[0].first_line}", label)
 
     def _refuse_open_quotes(self, number: int, block: str) -> None:
         """A cell may hold line breaks, but one that holds whole rows comes from a stray quote."""
-        lines = block.split("\n")
-        for position, row in enumerate(_rows(block, self.separator)):
+        lines = _standardised(block, self.typed_separator).split("\n")
+        for position, row in enumerate(_rows(block, self.typed_separator)):
             for line in lines[row.first_line : row.last_line]:
                 cells = line.split(None if self.separator == " " else self.separator)
                 if len(cells) == len(self.names) and any(map(grammar.is_number, cells)):

@@ -49,6 +49,24 @@ Part = tuple[Variable, str | None]
 """A numeric variable, or the indicator of a factor's level."""
 
 
+def _refuse_two_spellings(variable: Variable, levels: Collection[str]) -> None:
+    """Male and male are likely one level. Genotypes such as Aa and aa, or AaBb and aabb, are not."""
+    spellings: dict[str, list[str]] = {}
+    for level in sorted(levels):
+        spellings.setdefault(level.casefold(), []).append(level)
+    for word, found in spellings.items():
+        is_word = len(set(filter(str.isalpha, word))) > 1
+        if (
+            found[1:]
+            and is_word
+            and all(x in (x.lower(), x.upper(), x.capitalize(), x.title()) for x in found)
+        ):
+            raise InputError(
+                f"column {quoted(variable.label)} has {quoted(found[0])} and {quoted(found[1])}, which "
+                f"differ in letter case. Spell them alike, or write C({variable.source}) to keep them apart."
+            )
+
+
 class Design:
     def __init__(self, formula: Formula, survey: Survey) -> None:
         self.formula = formula
@@ -56,6 +74,8 @@ class Design:
         for variable in formula.variables[1:]:
             traits = survey.get((variable.column or "", variable.as_factor))
             if traits and traits.levels is not None:
+                if not variable.as_factor:
+                    _refuse_two_spellings(variable, traits.levels)
                 numeric = all(map(PLAIN_NUMBER.fullmatch, traits.levels))
                 self.levels[variable] = sorted(traits.levels, key=Decimal if numeric else str)
                 if variable.base is not None:

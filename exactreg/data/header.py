@@ -14,8 +14,8 @@ HEAD_ROWS = 200
 FOOT_ROWS = 10
 _LONGEST_TITLE = 50
 _TOTAL = re.compile(
-    r"(?i)((grand )?totals?|sum|summe|gesamt|mean|average|avg\.?"
-    r"|[合总]\s*[计和]|平\s*均[数值]?|均值|Σ|∑)[:：]?"
+    r"(?i)((grand |sub-?)?totals?|sum|summe|gesamt|mean|mittelwert|average|avg\.?|overall|(?-i:All)"
+    r"|[合总小]\s*[计和]|平\s*均[数值]?|均值|Σ|∑|x̄)(\s*[(（].*[)）])?[:：]?"
 )
 
 

@@ -1,4 +1,4 @@
-"""Three ways in which textbooks work a regression by hand, in `decimal`, for `error_rates`.
+"""Ways in which textbooks work a regression by hand, in `decimal`, for `error_rates`.
 
 Each takes the data and `write(name, value, kind)`, which gives the number to go on with.
 """
@@ -85,3 +85,24 @@ def by_correlations(data, write):
     write("f", r2 / len(xs) / ((1 - r2) / df), "test")
     u = write("ss_regression", r2 * s["y", "y"], "square")
     write("ss_residual", s["y", "y"] - u, "square")
+
+
+def by_matrices(data, write):
+    """As engineering books do: b = (X'X)⁻¹X'y with the column of ones, and Q = y'y - b'X'y."""
+    columns, n = {name: list(map(Decimal, cells)) for name, cells in data.items()}, len(data["y"])
+    columns = {"Intercept": [Decimal(1)] * n} | columns
+    xs, raw = [x for x in columns if x != "y"], {}
+    for x, z in combinations_with_replacement(columns, 2):
+        name = "n" if z == "Intercept" else f"sum[{z}]" if x == "Intercept" else f"sum_product[{x},{z}]"
+        value = sum(a * b for a, b in zip(columns[x], columns[z], strict=True))
+        raw[x, z] = raw[z, x] = write(name, value, "raw")
+    inverse, c = _inverse(raw, xs), {}
+    for x, z in combinations_with_replacement(xs, 2):
+        c[x, z] = c[z, x] = write(f"c[{x},{z}]", inverse[x, z], "fine")
+    b = {x: write(f"coef[{x}]", sum(c[x, z] * raw[z, "y"] for z in xs), "coef") for x in xs}
+    explained = sum(b[x] * raw[x, "y"] for x in xs)
+    write("ss_regression", explained - raw["Intercept", "y"] ** 2 / n, "square")
+    q = write("ss_residual", raw["y", "y"] - explained, "square")
+    variance = write("ms_residual", q / (n - len(xs)), "square")
+    for x in xs:
+        write(f"t[{x}]", b[x] / write(f"se[{x}]", (variance * c[x, x]).sqrt(), "se"), "test")

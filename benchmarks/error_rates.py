@@ -16,7 +16,7 @@ import mpmath
 from mpmath import mpf, sqrt
 
 import exactreg
-from benchmarks.by_hand import by_correlations, by_cramer, by_elimination
+from benchmarks.by_hand import by_correlations, by_cramer, by_elimination, by_matrices
 from exactreg.audit.case import Case, Figure, Section
 from exactreg.audit.printed import parse_printed
 
@@ -96,7 +96,7 @@ def figures(data, rng, *, carry, unprinted=(), way=calculate):
         "share": rng.randint(3, 4),
         "p": rng.randint(3, 4),
     }
-    places["r"] = places["share"] - 1
+    places |= {"r": places["share"] - 1, "raw": 4, "fine": places["c"] + 2}
     printed = {}
 
     def write(name, value, kind):
@@ -170,6 +170,7 @@ def outcomes(rng):
         ("Cramer's rule", two, by_cramer, [(), ("sum",), ("sum", "mean"), ("se",)]),
         ("elimination", data, by_elimination, [(), ("sum",), ("c",), ("sum", "c")]),
         ("correlations", data, by_correlations, [(), ("sum",), ("r",), ("sum", "r")]),
+        ("matrices", data, by_matrices, [(), ("raw",), ("se",), ("raw", "se")]),
     ):
         found = verdicts(used, worked_another_way(used, rng, way, choices))
         yield f"By {label}, up to two steps not printed: nothing `wrong`", "wrong" not in found.values()

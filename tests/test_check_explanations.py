@@ -77,6 +77,23 @@ def test_a_coefficient_follows_from_its_beta_and_u_from_r2():
     assert judged(printed).counts == {"correct": 2, "carried": 2}
 
 
+def test_the_matrix_formulas_are_replayed_where_the_case_shows_them():
+    design, names = np.column_stack([np.ones(15), X]), ("Intercept", *XS)
+    c = np.linalg.inv(design.T @ design).round(7)
+    b = (c @ design.T @ Y).round(4)
+    inverse = {f"c[{names[i]},{names[j]}]": f"{c[i, j]:.7f}" for i in range(4) for j in range(i + 1)}
+    printed = {f"coef[{x}]": f"{b[i]:.4f}" for i, x in enumerate(names)}
+    printed["ss_residual"] = f"{Y @ Y - b @ design.T @ Y:.3f}"
+    printed["ss_regression"] = f"{b @ design.T @ Y - Y.sum() ** 2 / 15:.3f}"
+    assert judged(inverse | printed).counts == {"correct": 10, "carried": 6}
+    assert judged(printed)["ss_regression"].verdict == "wrong"
+
+
+def test_one_slope_follows_from_r_and_the_standard_deviations():
+    printed = {"r[x1,y]": "0.92", "sd[y]": "4.1", "sd[x1]": "1.7", "coef[x1]": f"{0.92 * 4.1 / 1.7:.4f}"}
+    assert "0.92 × 4.1 / 1.7" in str(judged(printed, formula="y ~ x1")["coef[x1]"].reason)
+
+
 def test_a_robust_f_on_filip_needs_no_exact_sandwich(monkeypatch):
     def refuse(*_):
         raise AssertionError("the fractions of HC3 are huge")
@@ -234,8 +251,11 @@ def test_a_selection_path(path, verdict, reason):
     assert reason in str(finding.reason)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [*range(6), "0/201"])
 def test_generated_examples(seed):
-    """`python -m benchmarks.error_rates` measures the same over many more."""
+    """`python -m benchmarks.error_rates` measures the same over many more.
+
+    In 0/201 a coarse rounding of the means happens to cancel, which must not end the search for a finer.
+    """
     for trial, is_right in error_rates.outcomes(random.Random(seed)):
         assert is_right or "the last digit" in trial, trial

@@ -186,6 +186,7 @@ class Accountant:
         """The roundings that move some wrong figure by neither far too little nor far too much."""
         before = self._gaps(known, list(missing))
         least = {claim: missing[claim] / _LATITUDE for claim in before}
+        was_visible = True
         for places in range(_MOST_PLACES + 1):
             is_visible = False
             for assumption in (Assumption(family, places), Assumption(family, places, ties_to_even=True)):
@@ -198,8 +199,10 @@ class Accountant:
                     yield assumption
                 if not self._opening.has_ties(assumptions, assumption):
                     break
-            if not is_visible:
-                return  # A finer rounding moves them less still.
+            # A finer rounding moves them less still. But once can be chance: roundings may cancel.
+            if not (is_visible or was_visible):
+                return
+            was_visible = is_visible
 
     def _gaps(self, assumptions: Assumptions, probes: list[Claim]) -> dict[Claim, float]:
         gaps = {}

@@ -20,6 +20,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from exactreg.audit.claims import Claim, Fit, is_count
+from exactreg.audit.routes import shown_routes
 from exactreg.audit.worlds import (
     NOTHING_ASSUMED,
     RANK,
@@ -79,6 +80,7 @@ class Ledger:
     def __init__(self, claims: list[Claim]) -> None:
         self.truth = claims[0].sheet
         self._models = list(dict.fromkeys(x.name.model for x in claims if x.name.model is not None))
+        self._shown_routes = list(shown_routes(self.truth, [claim.name for claim in claims]))
         self._copies: dict[Name, list[Copy]] = {}
         self._has_reprints = self._has_correlations = False
         self._first_affected = len(RANK)
@@ -149,7 +151,7 @@ class Ledger:
             copy = self._copy(claim.position[0], named.name)
             return Named(named.name, copy) if copy else named
 
-        for trial in _by_each_route(claim, self._base(assumptions)):
+        for trial in self._by_each_route(claim, self._base(assumptions)):
             with suppress(Undefined):
                 yield trial._replace(formula=finite(substitute(trial.formula, copied)))
 
@@ -159,7 +161,7 @@ class Ledger:
 
     def assumed_alone(self, claim: Claim, assumptions: Assumptions) -> Trial | None:
         """From the assumed numbers, with nothing else rounded."""
-        return next(_by_each_route(claim, self._base(assumptions)), None)
+        return next(self._by_each_route(claim, self._base(assumptions)), None)
 
     def assumed_trials(self, claim: Claim, assumptions: Assumptions) -> Iterator[Trial]:
         steps = list(self._one_step(claim, assumptions))
@@ -167,7 +169,7 @@ class Ledger:
         if alone := self.assumed_alone(claim, assumptions):
             yield alone
         yield from (step for step in steps if step.is_assumed)
-        yield from _by_each_route(claim, self._deep(claim, assumptions))
+        yield from self._by_each_route(claim, self._deep(claim, assumptions))
         others = tuple(each for each in assumptions if each.family != "inverse")
         if claim.name.stat == "coef" and others != assumptions:
             # The equations may have been solved by elimination, and the inverse used for the tests alone.
@@ -180,18 +182,18 @@ class Ledger:
             if copy.claim.printed.places > claim.printed.places:
                 yield Trial(claim.name, Named(claim.name, copy), self._base(NOTHING_ASSUMED))
         yield from self._one_step(claim, NOTHING_ASSUMED)
-        yield from _by_each_route(claim, self._deep(claim, NOTHING_ASSUMED))
+        yield from self._by_each_route(claim, self._deep(claim, NOTHING_ASSUMED))
         if self._has_correlations and QUANTITIES[claim.name.stat].group != "data":
             world = self._deep(claim, NOTHING_ASSUMED, by_correlations=True)
-            yield from islice(_by_each_route(claim, world), 1)
+            yield from islice(self._by_each_route(claim, world), 1)
 
-
-def _by_each_route(claim: Claim, world: World) -> Iterator[Trial]:
-    name = claim.name
-    for route in (None, *QUANTITIES[name.stat].routes):
-        with suppress(Undefined):
-            if formula := world.formula(name, partial(world.sheet(name).formula, name, route)):
-                yield Trial(name, finite(formula), world)
+    def _by_each_route(self, claim: Claim, world: World) -> Iterator[Trial]:
+        name, quantity = claim.name, QUANTITIES[claim.name.stat]
+        shown = (route for stat, route in self._shown_routes if stat == name.stat)
+        for route in (quantity.formula, *quantity.routes.values(), *shown):
+            with suppress(Undefined):
+                if formula := world.formula(name, partial(route, world.sheet(name), *name.args)):
+                    yield Trial(name, finite(formula), world)
 
 
 def reproduce(claim: Claim, trials: Iterable[Trial]) -> Replay | None:

@@ -63,6 +63,10 @@ def checked(
     if (enter is not None or remove is not None) and (criterion or method == "subsets"):
         decider = "a criterion decides" if criterion else "subsets are ranked"
         raise InputError(f"{decider} without significance levels. Leave out --enter and --remove.")
+    if method == "forward" and remove is not None:
+        raise InputError("forward selection removes no term. Leave out --remove, or use --method stepwise.")
+    if method == "backward" and enter is not None:
+        raise InputError("backward elimination enters no term. Give its level as --remove, not --enter.")
     if (best is not None or time_limit is not None) and method != "subsets":
         raise InputError(f"--best and --time-limit are for --method subsets, not {method}.")
     entry = _level("enter", "0.05" if enter is None else enter)

@@ -73,6 +73,10 @@ def test_json_keeps_names_as_typed_and_figures_as_printed(folder):
     ("text", "words"),
     [
         (SECTION + '"coeff[x1]" = "1.85"', ["case.toml, section 1", "Table 1", "Did you mean 'coef'?"]),
+        (SECTION + '"b[x1]" = "1.85"', ["Did you mean 'coef'?"]),
+        (SECTION + 'SSE = "21.7"', ["Did you mean 'ss_residual'?"]),
+        (SECTION + 'model = "x1"', ["'model' is no figure", "Move it up"]),
+        (r'data = "C:\Users\data.csv"', ["line 1", "/ for each backslash"]),
         (SECTION + '"coef[x9]" = "1.85"', ["section 1", "'x9'", "There are: Intercept, x1"]),
         (SECTION + '"residual[99]" = "1.85"', ["section 1", "99"]),
         (SECTION + "r2 = 0.910", ["section 1", "'r2'", 'in quotes, as "0.910"']),

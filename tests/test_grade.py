@@ -241,12 +241,22 @@ def test_bad_results_are_refused(tmp_path, rows, message):
         (["absent.csv"], "", "cannot be read"),
         (["-"], "a;b;c\n", "must be problem,quantity,value"),
         (["-"], "problem,quantity,value,\nnist-noint2,r2,0,99\n", "line 2 has 4 cells"),
-        (["-"], b"\xff\xfep\x00", "not UTF-8"),
     ],
 )
 def test_bad_requests_are_refused(args, stdin, message):
     result = CliRunner().invoke(cli, ["grade", *args], input=stdin)
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_files_saved_as_utf16_are_read(tmp_path):
+    results, known = tmp_path / "results.csv", tmp_path / "known.txt"
+    results.write_text("problem,quantity,value\r\n" + GOOD + BAD, encoding="utf-16")
+    known.write_text("nist-norris coef\r\n", encoding="utf-16")
+    assert not exactreg.grade(results).passed and exactreg.grade(results, baseline=known).passed
+
+
+def test_what_a_problem_hunts_is_translated(tmp_path):
+    assert "所查缺陷：一条直线" in run(tmp_path, BAD, "--lang", "zh").output
 
 
 def test_a_baseline_accepts_just_what_it_lists(tmp_path):

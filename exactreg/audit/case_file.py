@@ -47,11 +47,10 @@ class _Table:
         self.place = place
         for key in content:
             if keys is not None and key not in keys:
+                hint = "" if key == "printed" else suggestion(key, keys)
                 raise InputError(
-                    f"{place}: there is no key {quoted(key)}.{suggestion(key, keys)} "
-                    f"The keys are: {listed(keys)}."
-                    + " Figures go under [section.printed]."
-                    * ("printed" in keys or "section" in keys)
+                    f"{place}: there is no key {quoted(key)}.{hint} The keys are: {listed(keys)}."
+                    + " Figures go under [section.printed]." * ("printed" in keys or "section" in keys)
                 )
 
     def get(self, key: str, kind: type[T]) -> T | None:
@@ -97,8 +96,10 @@ def parse_case(text: str, label: str, folder: Path = Path()) -> Case:
         if isinstance(error, InputError):
             raise
         raise InputError(
-            f'{label} is not TOML: {error}. Put names and figures in quotes, as in "coef[x1]" = "1.85", '
-            'and give a figure that is printed twice as a list: r2 = ["0.91", "0.909"].'
+            f"{label} is not TOML: {error}. Put names and figures in quotes, as in "
+            '"coef[x1]" = "1.85", and give a figure that is printed twice as a list: r2 = ["0.91", "0.909"].'
+            + " Write a path with / for each backslash."
+            * ("\\" in text)
         ) from None
     if top.get("schema", int) not in (None, SCHEMA):
         raise InputError(f"{label}: this version of exactreg reads schema = {SCHEMA}. Upgrade exactreg.")
@@ -143,6 +144,8 @@ def _section(table: _Table, mark: str) -> Section:
     figures = []
     for name, given in printed.content.items():
         place = f"{table.place}, {quoted(name)}"
+        if name in _SECTION_KEYS:
+            raise InputError(f"{place} is no figure. Move it up, between [[section]] and [section.printed].")
         for text in given if isinstance(given, list) else [given]:
             if type(text) is not str:
                 example = text if isinstance(text, _Bare | int) else "1.850"

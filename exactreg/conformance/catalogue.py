@@ -15,6 +15,7 @@ from typing import Any
 
 from exactreg.conformance.problems import Problem
 from exactreg.data.bundled import CASES
+from exactreg.phrases import Phrase, say
 
 Column = Sequence[Fraction | int]
 
@@ -23,22 +24,22 @@ _TEN = Fraction(10)
 
 # The bundled case, the degree of its polynomial, and what it hunts.
 _PUBLISHED = [
-    ("nist-norris", 1, "A straight line, with an intercept far smaller than the data."),
-    ("nist-pontius", 2, "A quadratic whose columns are 13 orders of magnitude apart."),
-    ("nist-noint1", 1, "An R² or a total sum of squares centred although there is no intercept."),
-    ("nist-noint2", 1, "Degrees of freedom without an intercept, on three rows."),
-    ("nist-filip", 10, "A rank test that drops columns of an ill-conditioned design of full rank."),
-    ("nist-longley", 1, "Digits lost to strongly correlated economic series."),
-    ("nist-wampler1", 5, "An exact quintic: a residual sum of squares found by subtraction."),
-    ("nist-wampler2", 5, "A quintic that is exact in decimals, and not quite in doubles."),
-    ("nist-wampler3", 5, "A quintic with small residuals."),
-    ("nist-wampler4", 5, "A quintic with large residuals, which magnify the conditioning."),
-    ("nist-wampler5", 5, "A quintic lost in its residuals."),
-    ("wheat", 1, "A wrong formula, on a textbook's easy data."),
-    ("blood-glucose", 1, "A wrong formula, on a textbook's easy data."),
-    ("hald-cement", 1, "Predictors that nearly add up to a constant."),
-    ("body-fat", 1, "Variance inflation factors in the hundreds."),
-    ("wire-bond", 1, "A wrong formula, on a textbook's easy data."),
+    ("nist-norris", 1, say("A straight line, with an intercept far smaller than the data.")),
+    ("nist-pontius", 2, say("A quadratic whose columns are 13 orders of magnitude apart.")),
+    ("nist-noint1", 1, say("An R² or a total sum of squares centred although there is no intercept.")),
+    ("nist-noint2", 1, say("Degrees of freedom without an intercept, on three rows.")),
+    ("nist-filip", 10, say("A rank test that drops columns of an ill-conditioned design of full rank.")),
+    ("nist-longley", 1, say("Digits lost to strongly correlated economic series.")),
+    ("nist-wampler1", 5, say("An exact quintic: a residual sum of squares found by subtraction.")),
+    ("nist-wampler2", 5, say("A quintic that is exact in decimals, and not quite in doubles.")),
+    ("nist-wampler3", 5, say("A quintic with small residuals.")),
+    ("nist-wampler4", 5, say("A quintic with large residuals, which magnify the conditioning.")),
+    ("nist-wampler5", 5, say("A quintic lost in its residuals.")),
+    ("wheat", 1, say("A wrong formula, on a textbook's easy data.")),
+    ("blood-glucose", 1, say("A wrong formula, on a textbook's easy data.")),
+    ("hald-cement", 1, say("Predictors that nearly add up to a constant.")),
+    ("body-fat", 1, say("Variance inflation factors in the hundreds.")),
+    ("wire-bond", 1, say("A wrong formula, on a textbook's easy data.")),
 ]
 _RESPONSES = {"body-fat": "Bodyfat", "wire-bond": "Strength"}
 
@@ -54,7 +55,7 @@ def _published() -> Iterator[Problem]:
         yield _problem(name, hunts, powers, y, intercept="noint" not in case)
 
 
-def _problem(name: str, hunts: str, columns: Sequence[Column], y: Any, **options: Any) -> Problem:
+def _problem(name: str, hunts: Phrase, columns: Sequence[Column], y: Any, **options: Any) -> Problem:
     rows: Any = list(zip(*columns, strict=True))
     return Problem(rows, y, id=name, hunts=hunts, **options)
 
@@ -93,94 +94,110 @@ _I, _J = _integers("i"), _integers("j")
 
 def _offsets() -> Iterator[Problem]:
     for exponent in (2, 4, 6):
-        hunts = f"Sums of squares by the one-pass formula: x1 sits at 1e{exponent} and varies by 10."
+        hunts = say(
+            "Sums of squares by the one-pass formula: x1 sits at 1e{exponent} and varies by 10.",
+            exponent=exponent,
+        )
         yield _problem(f"offset-1e{exponent}", hunts, [_shifted(_A, 10**exponent), _B], _Y)
-    hunts = "A total sum of squares by the one-pass formula: y sits at 1e5."
+    hunts = say("A total sum of squares by the one-pass formula: y sits at 1e5.")
     yield _problem("offset-response", hunts, [_A, _B], _shifted(_Y, 10**5))
-    hunts = "A rank test that takes Unix times, a minute apart, for a constant."
+    hunts = say("A rank test that takes Unix times, a minute apart, for a constant.")
     yield _problem("offset-timestamps", hunts, [[1_700_000_000 + 60 * i for i in range(_ROWS)], _B], _Y)
 
 
 def _scales() -> Iterator[Problem]:
     for half in (2, 4, 6, 10):
-        hunts = f"A rank test or a solver that depends on units: x1 and x2 are 1e{2 * half} apart."
+        hunts = say(
+            "A rank test or a solver that depends on units: x1 and x2 are 1e{exponent} apart.",
+            exponent=2 * half,
+        )
         yield _problem(f"scales-1e{2 * half}", hunts, [_scaled(_A, half), _scaled(_B, -half)], _Y)
     for name, x_unit, y_unit, hunts in [
-        ("tiny", -12, 0, "An absolute threshold on a pivot: the predictors are near 1e-12."),
-        ("tiny-response", 0, -15, "An absolute threshold for a perfect fit: y is near 1e-14."),
-        ("1e-100", -100, -100, "Underflow in a determinant, or in a product of sums of squares."),
-        ("1e100", 100, 100, "Overflow in a determinant, or in a product of sums of squares."),
+        ("tiny", -12, 0, say("An absolute threshold on a pivot: the predictors are near 1e-12.")),
+        ("tiny-response", 0, -15, say("An absolute threshold for a perfect fit: y is near 1e-14.")),
+        ("1e-100", -100, -100, say("Underflow in a determinant, or in a product of sums of squares.")),
+        ("1e100", 100, 100, say("Overflow in a determinant, or in a product of sums of squares.")),
     ]:
         yield _problem(f"units-{name}", hunts, [_scaled(x, x_unit) for x in (_A, _B)], _scaled(_Y, y_unit))
 
 
 def _conditioning() -> Iterator[Problem]:
     for degree in (2, 4, 6, 8):
-        hunts = f"Digits lost to raw powers of 1 to {_ROWS}, up to degree {degree}."
+        hunts = say(
+            "Digits lost to raw powers of 1 to {rows}, up to degree {degree}.", rows=_ROWS, degree=degree
+        )
         yield _problem(f"polynomial-{degree}", hunts, _powers(range(1, _ROWS + 1), degree), _Y)
-    hunts = "A rank test that drops the cube of calendar years."
+    hunts = say("A rank test that drops the cube of calendar years.")
     yield _problem("polynomial-years", hunts, _powers(range(2001, 2001 + _ROWS), 3), _Y)
     for exponent in (1, 2, 3, 4, 6, 8, 10):
         near = _each(lambda a, gap: a + 2 * gap, _A, _scaled(_C, -exponent))
-        hunts = f"A method that squares the condition number, here about 1e{exponent}."
+        hunts = say("A method that squares the condition number, here about 1e{exponent}.", exponent=exponent)
         y = _each(lambda y, c: y + c, _Y, _C)
         yield _problem(f"condition-1e{exponent}", hunts, [_A, near, _B], y)
 
 
 def _singular() -> Iterator[Problem]:
     dummies = [[int(i % 3 == group) for i in range(_ROWS)] for group in range(3)]
-    designs: list[tuple[str, Sequence[Column], str]] = [
-        ("duplicate", [_A, _B, _A], "A column given twice."),
-        ("sum", [_I, _J, _each(lambda i, j: i + j, _I, _J), _A], "An aliased column that is not the last."),
-        ("dummies", [*dummies, _A], "A dummy for every group, beside the intercept."),
-        ("constant", [_A, [7] * _ROWS], "A constant predictor, which divides by zero when standardised."),
-        ("zero", [[0] * _ROWS, _A], "A column of zeros, which divides by zero when scaled."),
+    designs: list[tuple[str, Sequence[Column], Phrase]] = [
+        ("duplicate", [_A, _B, _A], say("A column given twice.")),
+        (
+            "sum",
+            [_I, _J, _each(lambda i, j: i + j, _I, _J), _A],
+            say("An aliased column that is not the last."),
+        ),
+        ("dummies", [*dummies, _A], say("A dummy for every group, beside the intercept.")),
+        (
+            "constant",
+            [_A, [7] * _ROWS],
+            say("A constant predictor, which divides by zero when standardised."),
+        ),
+        ("zero", [[0] * _ROWS, _A], say("A column of zeros, which divides by zero when scaled.")),
     ]
     for name, columns, hunts in designs:
         yield _problem(f"collinear-{name}", hunts, columns, _Y)
     wide = [_integers(f"wide {j}", 4) for j in range(6)]
-    yield _problem("collinear-wide", "More columns than rows.", wide, _Y[:4])
+    yield _problem("collinear-wide", say("More columns than rows."), wide, _Y[:4])
 
 
 def _degenerate() -> Iterator[Problem]:
-    hunts = "A negative residual sum of squares, and the NaN of its root."
+    hunts = say("A negative residual sum of squares, and the NaN of its root.")
     yield _problem("perfect-fit", hunts, [_I, _J], _each(lambda i, j: 5 + 3 * i - 2 * j, _I, _J))
-    hunts = "A crash when there are as many coefficients as rows."
+    hunts = say("A crash when there are as many coefficients as rows.")
     yield _problem("no-residual-df", hunts, [_A[:3], _B[:3]], _Y[:3])
-    hunts = "Normal tails in place of Student's, on one degree of freedom."
+    hunts = say("Normal tails in place of Student's, on one degree of freedom.")
     yield _problem("one-residual-df", hunts, [_A[:4], _B[:4]], _Y[:4])
-    hunts = "A division by a total sum of squares of zero."
+    hunts = say("A division by a total sum of squares of zero.")
     yield _problem("constant-response", hunts, [_A, _B], [3] * _ROWS)
     signs = [[1 if i >> bit & 1 else -1 for i in range(8)] for bit in range(3)]
-    hunts = "Trouble with true zeros: a factorial design in which x3 has no effect."
+    hunts = say("Trouble with true zeros: a factorial design in which x3 has no effect.")
     yield _problem("orthogonal", hunts, signs, _each(lambda a, b, c: 10 + 3 * a - b + a * b * c, *signs))
-    hunts = "An adjusted R² cut off at zero, or the wrong tail of F: y is noise."
+    hunts = say("An adjusted R² cut off at zero, or the wrong tail of F: y is noise.")
     yield _problem("no-signal", hunts, [_A, _B, _C], _NOISE)
-    hunts = "Centring, or the degrees of freedom of an intercept, in a model without one."
+    hunts = say("Centring, or the degrees of freedom of an intercept, in a model without one.")
     yield _problem("no-intercept", hunts, [_shifted(_A, 10), _B], _Y, intercept=False)
 
 
 def _weighted() -> Iterator[Problem]:
     weights = [Fraction(abs(i) + 1, 20) for i in _I]
     for name, column, hunts in [
-        ("plain", weights, "Weights taken as frequencies, squared, or left out of the mean."),
-        ("unequal", [_TEN ** (i % 7 - 3) for i in range(_ROWS)], "Weights from 0.001 to 1000."),
-        ("zero", [w * bool(i % 4) for i, w in enumerate(weights)], "Rows of weight zero counted in n."),
+        ("plain", weights, say("Weights taken as frequencies, squared, or left out of the mean.")),
+        ("unequal", [_TEN ** (i % 7 - 3) for i in range(_ROWS)], say("Weights from 0.001 to 1000.")),
+        ("zero", [w * bool(i % 4) for i, w in enumerate(weights)], say("Rows of weight zero counted in n.")),
     ]:
         yield _problem(f"weights-{name}", hunts, [_A, _B], _Y, weights=column)
-    hunts = "A weighted total sum of squares centred although there is no intercept."
+    hunts = say("A weighted total sum of squares centred although there is no intercept.")
     yield _problem("weights-no-intercept", hunts, [_A, _B], _Y, weights=weights, intercept=False)
 
 
 def _tails() -> Iterator[Problem]:
-    hunts = "A division by 1 - h: x2 is the dummy of one row."
+    hunts = say("A division by 1 - h: x2 is the dummy of one row.")
     yield _problem("leverage-one", hunts, [_A, [int(i == 4) for i in range(_ROWS)]], _Y)
-    hunts = "Digits lost in 1 - h: one row lies a hundred times further out than the rest."
+    hunts = say("Digits lost in 1 - h: one row lies a hundred times further out than the rest.")
     yield _problem("leverage-outlier", hunts, [[*_A[:-1], 1000], _B], _Y)
     for name, rows, exponent, hunts in [
-        ("", _ROWS, -2, "A p-value found as 1 - cdf, or cut off at 2.2e-16."),
-        ("-deep", 60, -3, "A tail that loses its digits far out, near 1e-200."),
-        ("-underflow", 120, -3, "A p-value below the least double, which is 0 and not NaN."),
+        ("", _ROWS, -2, say("A p-value found as 1 - cdf, or cut off at 2.2e-16.")),
+        ("-deep", 60, -3, say("A tail that loses its digits far out, near 1e-200.")),
+        ("-underflow", 120, -3, say("A p-value below the least double, which is 0 and not NaN.")),
     ]:
         x, noise = _decimals("x", rows), _scaled(_decimals("noise", rows), exponent)
         yield _problem(f"tiny-p{name}", hunts, [x], _each(lambda x, noise: 1 + 2 * x + noise, x, noise))

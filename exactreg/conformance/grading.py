@@ -17,9 +17,10 @@ from exactreg.conformance.problems import ALIASES, Problem
 from exactreg.conformance.score import Score, Ungraded, judge
 from exactreg.conformance.scorecard import ProblemGrade, Scorecard
 from exactreg.conformance.tolerance import Tolerance
+from exactreg.data.delimited import encoding_of
 from exactreg.data.grammar import is_missing
 from exactreg.errors import InputError, quoted, suggestion
-from exactreg.model.arguments import resolve
+from exactreg.model.arguments import no_such_quantity, resolve
 from exactreg.model.sheet import QUANTITIES
 from exactreg.names import Name
 
@@ -113,11 +114,9 @@ def _from_mapping(results: Mapping[str, Mapping[str, Any]]) -> dict[str, list[Su
 def _read_text(path: Any) -> str:
     try:
         content = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
-        return content.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as that.") from None
+    return content.decode(encoding_of(content, str(path))).removeprefix("\ufeff")
 
 
 def _records(text: str, label: str, separator: str) -> Iterator[tuple[str, list[str]]]:
@@ -172,8 +171,6 @@ def _read_baseline(path: str | os.PathLike[str]) -> dict[str, frozenset[str]]:
             key = _find_problem(words[0], place).id
             for stat in words[1:]:
                 if stat not in QUANTITIES:
-                    raise InputError(
-                        f"{place}: there is no quantity {quoted(stat)}.{suggestion(stat, QUANTITIES)}"
-                    )
+                    raise InputError(f"{place}: {no_such_quantity(stat)}")
             known[key] = known.get(key, frozenset()).union(words[1:] or QUANTITIES)
     return known

@@ -11,10 +11,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from exactreg.errors import InputError, quoted, suggestion
+from exactreg.errors import InputError, quoted
+from exactreg.model.arguments import no_such_quantity
 from exactreg.model.fitted import Model, fit
 from exactreg.model.sheet import QUANTITIES
 from exactreg.names import INTERCEPT, Name, parse_name
+from exactreg.phrases import Phrase
 
 WEIGHTS = "w"
 ALIASES = {"rank": "k"}
@@ -37,7 +39,7 @@ class Problem:
     intercept: bool = True
     weights: NDArray[np.float64] | None = None
     id: str = ""
-    hunts: str = ""
+    hunts: Phrase | str = ""
     """The fault that the problem is made to find."""
 
     def __post_init__(self) -> None:
@@ -121,7 +123,7 @@ class Problem:
 
     def _axes(self, stat: str) -> list[list[str]]:
         if (quantity := QUANTITIES.get(ALIASES.get(stat, stat))) is None:
-            raise InputError(f"there is no quantity {quoted(stat)}.{suggestion(stat, QUANTITIES)}")
+            raise InputError(no_such_quantity(stat))
         kinds = list(quantity.parameters.values())[: len(quantity.parameters) - len(quantity.defaults)]
         rows = [str(i + 1) for i in range(len(self.y))]
         along = {"Row": rows, "Coefficient": self.coefficients, "Effect": self.coefficients}

@@ -67,7 +67,7 @@ def answers(problem: Problem) -> dict[str, Any]:
     return {
         "schema": SCHEMA,
         "problem": problem.id,
-        "hunts": problem.hunts,
+        "hunts": str(problem.hunts),
         "formula": doubles.model_formula,
         "terms": problem.coefficients,
         "rank": len(doubles.coefficients),
@@ -81,7 +81,7 @@ def _index_row(problem: Problem) -> dict[str, Any]:
     sheet, weights = problem.exact.sheet, "" if problem.weights is None else WEIGHTS
     cells = [problem.id, f"{problem.id}.csv", int(problem.intercept), weights, f"{problem.id}.json"]
     cells += [len(problem.y), len(sheet.coefficients), int(problem.is_singular)]
-    return dict(zip(_INDEX, [*cells, f"{Tolerance(sheet).condition:.0e}", problem.hunts], strict=True))
+    return dict(zip(_INDEX, [*cells, f"{Tolerance(sheet).condition:.0e}", str(problem.hunts)], strict=True))
 
 
 def _csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -114,8 +114,12 @@ class Suite(Result):
 
     def document(self, style: Style) -> Document:
         header: list[Inline] = [say("Problem"), "n", say("Rank of X"), say("Condition"), say("It hunts")]
-        fields = ("problem", "rows", "rank", "condition", "hunts")
-        table = Table(header, [[str(row[field]) for field in fields] for row in self.index], "lrrrl")
+        fields = ("problem", "rows", "rank", "condition")
+        rows: list[list[Inline]] = [
+            [*(str(row[field]) for field in fields), self.problems[row["problem"]].hunts]
+            for row in self.index
+        ]
+        table = Table(header, rows, "lrrrl")
         title = say("Reference suite: {count} problems", count=len(self.index))
         return Document(
             title, [table], say("Written to {folder}", folder=self.folder) if self.folder else None

@@ -27,7 +27,7 @@ def stats_of(names: Iterable[str]) -> list[str]:
 @dataclass(frozen=True, repr=False)
 class ProblemGrade:
     problem: str
-    hunts: str
+    hunts: Phrase | str
     scores: Mapping[str, Score]
     ungraded: Mapping[str, Ungraded]
     missing: Sequence[str]

@@ -14,6 +14,26 @@ from exactreg.model.sheet import QUANTITIES, Quantity, Sheet
 from exactreg.names import INTERCEPT, Name, parse_name, parse_terms, spell_terms, split
 
 _ALSO_INTERCEPT = ("(intercept)", "intercept")
+_CALLED_ELSEWHERE = {
+    "coef": "b estimate slope intercept params",
+    "se": "stderr std_error bse",
+    "t": "t_value t_stat",
+    "p": "p_value sig",
+    "f": "f_value f_stat",
+    "r2": "r_squared rsq",
+    "r2_adjusted": "adj_r2 r2_adj adj_r_squared",
+    "sigma": "s rmse root_mse",
+    "ss_residual": "q sse rss",
+    "ss_regression": "u ss_model",
+    "ss_total": "sst tss",
+    "ms_residual": "mse",
+    "ms_regression": "msr",
+    "n": "nobs",
+    "durbin_watson": "dw",
+    "leverage": "h hat",
+    "fitted": "yhat predicted",
+}
+"""For hints alone: books and programs disagree on what some of these mean."""
 
 
 def resolve(m: Sheet, text: str) -> Name:
@@ -21,10 +41,7 @@ def resolve(m: Sheet, text: str) -> Name:
     name = parse_name(text)
     quantity = QUANTITIES.get(name.stat) or QUANTITIES.get(name.stat.lower())
     if quantity is None:
-        raise InputError(
-            f"{quoted(text)}: there is no quantity {quoted(name.stat)}.{suggestion(name.stat, QUANTITIES)} "
-            "`exactreg names` lists them."
-        )
+        raise InputError(f"{quoted(text)}: {no_such_quantity(name.stat)}")
     try:
         if name.model is not None:
             m = m.restricted(find_terms(m, name.model))
@@ -33,6 +50,12 @@ def resolve(m: Sheet, text: str) -> Name:
         raise InputError(f"{quoted(text)}: {error}") from None
     is_shared = m is m.full or quantity.group in ("data", "tables")
     return Name(quantity.stat, m.canonical(quantity, args), None if is_shared else m.terms)
+
+
+def no_such_quantity(stat: str) -> str:
+    meant = [ours for ours, theirs in _CALLED_ELSEWHERE.items() if stat.lower() in theirs.split()]
+    hint = suggestion(meant[0] if meant else stat, QUANTITIES)
+    return f"there is no quantity {quoted(stat)}.{hint} `exactreg names` lists them."
 
 
 def usage(quantity: Quantity[...]) -> str:

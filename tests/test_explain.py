@@ -267,7 +267,7 @@ def test_a_selection_is_walked_through():
     ("formula", "options", "words"),
     [
         ("yield ~ dose + g + z", {"drop": ["z", "g"]}, "solved afresh"),
-        ("yield ~ dose + g", {}, "higher at g=b than at the base level"),
+        ("yield ~ dose + g", {}, "higher at g=b than at g=a"),
         ("yield ~ log(dose) + z", {"weights": "w", "drop": "z"}, "x̄1 = ∑wx1 / ∑w"),
         ("yield ~ dose + z", {"frequencies": "w"}, "x̄1 = ∑fx1 / n"),
         ("yield ~ 0 + dose + z", {"drop": "z"}, "Q = ∑y² - U"),
@@ -282,6 +282,15 @@ def test_other_kinds_of_model(mixed, formula, options, words):
     assert words in flat(explanation.summary())
     assert check_on_a_calculator(explanation)
     check_signs_of_equality(explanation)
+
+
+@pytest.mark.parametrize("formula", ["yield ~ dose:g", "yield ~ 0 + g"])
+def test_a_level_that_is_no_contrast_is_not_read_as_one(mixed, formula):
+    assert "on average" not in flat(exactreg.explain(mixed, formula).summary())
+
+
+def test_one_predictor_has_no_paths():
+    assert "Path analysis" not in exactreg.explain("wheat", "y ~ x1").summary()
 
 
 @pytest.mark.parametrize(

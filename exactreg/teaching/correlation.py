@@ -70,8 +70,7 @@ def paths(page: Page, m: Sheet) -> None:
         "path_indirect",
         [(x, z) for x in worked[: 3 if len(m.slopes) <= 3 else 1] for z in worked if x != z],
     )
-    if len(m.slopes) > 1:
-        page.work(m, "path_total", worked if len(m.slopes) <= 3 else worked[:1])
+    page.work(m, "path_total", worked if len(m.slopes) <= 3 else worked[:1])
     page.work(m, "path_residual")
     if len(m.slopes) <= MOST_WORKED:
         page.write(
@@ -94,7 +93,10 @@ def meaning(page: Page, m: Sheet) -> None:
     uses = {term: {name for v in sources[term] for name in v.node.columns()} for term in m.terms}
     counts = Counter(name for names in uses.values() for name in names)
     tangled = [term for term, names in uses.items() if any(counts[name] > 1 for name in names)]
-    plain = [(term, x) for term in m.terms if term not in tangled for x in m.columns_of(term)]
+    # A level's coefficient is a difference from the base level just in a plain factor beside an intercept.
+    contrasts = [term for term in m.terms if len(sources[term]) == 1 and m.intercept and not m.aliases]
+    alone = [(term, x) for term in m.terms if term not in tangled for x in m.columns_of(term)]
+    plain = [(term, x) for term, x in alone if x == term or term in contrasts]
     sentences = [_reading(page, m, term, x) for term, x in few(plain) if not page.value(m, "coef", x).reason]
     if tangled:
         sentences.append(
@@ -121,6 +123,13 @@ def meaning(page: Page, m: Sheet) -> None:
     page.add(Table([say("Term"), say("From"), say("To")], rows))
 
 
+def _base(m: Sheet, factor: str) -> Inline:
+    if m.sample.source is None:
+        return say("the base level")
+    (variable,) = m.sample.formula.terms[list(m.layout.terms).index(factor)]
+    return f"{factor}={m.sample.source.design.levels[variable][0]}"
+
+
 def _reading(page: Page, m: Sheet, term: str, x: str) -> Phrase:
     coefficient = page.number(m, "coef", x)
     size = str(coefficient.math).lstrip("-")
@@ -128,8 +137,8 @@ def _reading(page: Page, m: Sheet, term: str, x: str) -> Phrase:
     is_negative = str(coefficient.math).startswith("-")
     change = say("{amount} lower", amount=amount) if is_negative else say("{amount} higher", amount=amount)
     words = {"x": x, "y": m.response, "change": change}
-    if x.startswith(f"{term}=") and m.intercept and not m.aliases:
-        reading = say("{y} is on average {change} at {x} than at the base level", **words)
+    if x != term:
+        reading = say("{y} is on average {change} at {x} than at {base}", base=_base(m, term), **words)
     else:
         reading = say("{y} is on average {change} for each unit more of {x}", **words)
     if len(m.terms) > 1:

@@ -153,7 +153,7 @@ def _chapter(page: Page, models: list[Sheet], updates: list[bool]) -> None:
     for (before, after), by_updates in zip(pairwise(models), updates, strict=True):
         inference.drop(page, before, after, by_updates=by_updates)
     correlation.correlations(page, m, final)
-    if m.intercept:
+    if m.intercept and len(m.slopes) > 1:
         correlation.paths(page, m)
     if final.slopes:
         correlation.meaning(page, final)

@@ -131,6 +131,29 @@ def test_pictures_survive_what_cannot_be_drawn():
     assert {"$\\frac$", "血糖"} <= set(page.texts)
 
 
+def test_a_long_bar_does_not_hide_the_short_ones():
+    page = Page(html.render(Document(None, [Bars("t", "x", [("a", 1, False), ("b", 600, True)])]), "en"))
+    assert {"1", "10", "100"} <= set(page.texts)
+
+
+def test_the_cp_plot_labels_the_best_of_each_size():
+    blocks = (
+        exactreg.select("hald-cement", method="subsets", best="all").document(Style(pictures=True)).blocks
+    )
+    points = next(block for block in blocks if isinstance(block, Scatter)).points
+    assert [point.label for point in points if point.label] == [
+        "x1 + x2",
+        "x1 + x2 + x4",
+        "x1 + x2 + x3 + x4",
+    ]
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("a.pdf", "xelatex"), ("a.DOCX", "pandoc"), ("a.xlsx", ".csv")])
+def test_text_is_not_written_under_the_name_of_another_format(tmp_path, name, remedy):
+    result = run("explain", "wheat", "-o", tmp_path / name)
+    assert (result.exit_code, remedy in result.stderr, list(tmp_path.iterdir())) == (2, True, [])
+
+
 def test_jupyter_gets_a_fragment_whose_style_stays_inside():
     shown = exactreg.explain("wheat", get="r2").show(lang="zh", digits=3)
     assert "决定系数" in shown._repr_html_()

@@ -7,9 +7,17 @@ from pathlib import Path
 
 from exactreg.errors import InputError
 
+_NOT_TEXT = {
+    ".pdf": ".tex and run xelatex on it, or .html and print that from a browser",
+    **dict.fromkeys([".docx", ".doc", ".odt", ".pptx"], ".md, and convert it with pandoc"),
+    **dict.fromkeys([".xlsx", ".xls", ".ods"], ".csv, which a spreadsheet opens"),
+}
+
 
 def write_file(path: str | os.PathLike[str], text: str) -> None:
     given = Path(path)
+    if remedy := _NOT_TEXT.get(given.suffix.lower()):
+        raise InputError(f"{path}: exactreg writes no {given.suffix} files. Write {remedy}.")
     try:
         if given.exists() and not given.is_file():
             given.write_text(text, encoding="utf-8")  # A pipe or a device cannot be replaced.

@@ -23,6 +23,8 @@ _INK = "#010203"
 _BLUE, _RED, _GREY = "#2f74b5", "#d1495b", "#999999"
 _LONGEST_LABEL = 28
 _LARGEST = 1e300
+_LONGEST_LINEAR = 20
+"""Beside a longer bar, one of a unit shows on a logarithmic scale alone."""
 _BEND = 1.15
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -102,6 +104,9 @@ def _bars(axes: Axes, picture: Bars, lang: str) -> None:
     bars = [bar for bar in picture.bars if abs(bar[1]) < _LARGEST]
     colours = [_RED if marked else _BLUE for _, _, marked in bars]
     axes.barh(range(len(bars)), [length for _, length, _ in bars], height=0.65, color=colours)
+    if bars and max(length for _, length, _ in bars) > _LONGEST_LINEAR:
+        axes.set_xscale("symlog", linthresh=1)
+        axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(range(len(bars)), [_short(label) for label, _, _ in bars])
     axes.set_ylim(len(bars) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)

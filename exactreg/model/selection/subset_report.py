@@ -106,11 +106,15 @@ class SubsetSelection(Selection):
         blocks.append(Notes([*self._notes(), *show.reasons()]))
         return Document(whole.model_formula, blocks, subtitle=show.provenance())
 
+    @property
+    def _is_short(self) -> bool:
+        return all(len(spelled(subset.terms)) <= _LONGEST_LABEL for subset in self.ranking.subsets)
+
     def _models(self, show: Tabulator) -> list[Table]:
         """Each model's terms lead its row, or if any are long, follow in a table of their own."""
         winners, subsets = self.winners, self.ranking.subsets
         criteria = [name for name in CRITERION_NAMES if name != "aicc" or self.ranking.criterion == name]
-        is_short = all(len(spelled(subset.terms)) <= _LONGEST_LABEL for subset in subsets)
+        is_short = self._is_short
         rows: list[list[Inline]] = []
         for number, subset in enumerate(subsets, 1):
             k, q, r2 = (show.cell(stat, of=subset.sheet) for stat in ("k", "ss_residual", "r2"))
@@ -128,16 +132,15 @@ class SubsetSelection(Selection):
 
     def _plot(self, winner: Subset) -> Scatter:
         """Small models can have a Cp in the thousands, which would flatten the part that matters."""
-        points = [
-            Point(len(s.sheet.coefficients), float(s.values["cp"]), spelled(s.terms), s is winner)
-            for s in self.ranking.subsets
-        ]
-        top = 3 * len(self.ranking.whole.full.coefficients)
-        shown = [
-            point if point.marked or len(point.label) <= _LONGEST_LABEL else point._replace(label="")
-            for point in points
-            if point.marked or point.y <= top
-        ]
+        top, is_short = 3 * len(self.ranking.whole.full.coefficients), self._is_short
+        shown, previous = [], None
+        for number, subset in enumerate(self.ranking.subsets, 1):
+            k, cp = len(subset.sheet.coefficients), float(subset.values["cp"])
+            # Labels would overlap, so just the best of each size has one: what leads its row in the table.
+            label = "" if k == previous else spelled(subset.terms) if is_short else f"#{number}"
+            if subset is winner or cp <= top:
+                shown.append(Point(k, cp, label, subset is winner))
+            previous = k
         title = say("Cp by model size, for Cp up to {top}", top=top)
         return Scatter(title, say("Number of coefficients, k"), "Cp", shown, "diagonal")
 

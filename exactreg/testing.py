@@ -36,6 +36,8 @@ def assert_accurate(
     <Problem: passed, 16.0 digits>
     """
     __tracebackhide__ = True
+    if not isinstance(problem, Problem):
+        raise InputError("the data comes first, as Problem(X, y).")
     supplied = problem.spread({**(results or {}), **arrays})
     grade = grade_problem(problem, [("results", name, value) for name, value in supplied])
     if not grade.scores and set(grade.ungraded.values()) <= {"not unique"}:

@@ -255,6 +255,10 @@ def test_files_saved_as_utf16_are_read(tmp_path):
     assert not exactreg.grade(results).passed and exactreg.grade(results, baseline=known).passed
 
 
+def test_a_wrong_count_is_not_measured_in_digits(tmp_path):
+    assert "k is 10, and should be 11 (a count must be exact)" in run(tmp_path, "nist-filip,rank,10\n").output
+
+
 def test_what_a_problem_hunts_is_translated(tmp_path):
     assert "所查缺陷：一条直线" in run(tmp_path, BAD, "--lang", "zh").output
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import HealthCheck, find, given, settings
 from hypothesis import strategies as st
 
-from exactreg import InputError, testing
+from exactreg import InputError, grade, testing
 from exactreg.testing import Problem, assert_accurate
 
 SEEDED = settings(
@@ -37,6 +37,9 @@ def test_a_failure_says_what_and_where():
         (lambda: assert_accurate(LINE, rsq=1), "no quantity"),
         (lambda: assert_accurate(LINE, coeff=[1, 2]), "Did you mean 'coef'"),
         (lambda: assert_accurate(Problem([1, 1], [2, 3]), coef=[0, 2.5]), "singular"),
+        (lambda: assert_accurate(([1, 2], [1, 2]), r2=1), r"Problem\(X, y\)"),
+        (lambda: grade(engine=lambda problem: problem.y), "nist-norris: .* ndarray. Name them"),
+        (lambda: grade(lambda problem: {}), "engine="),
         (lambda: Problem([1, 2], [1, 2, 3]), "X has the shape"),
         (lambda: Problem([1, np.nan], [1, 2]), "NaN"),
         (lambda: testing.offset(min_columns=5, max_rows=4), "leave room"),

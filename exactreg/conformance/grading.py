@@ -48,6 +48,8 @@ def grade(
         raise InputError(
             "give a results file or an engine, one of the two. Try: exactreg grade --engine float"
         )
+    if callable(results):
+        raise InputError("a function is an engine. Write grade(engine=...).")
     known = _read_baseline(baseline) if baseline is not None else {}
     if engine is not None:
         found = find_engine(engine)

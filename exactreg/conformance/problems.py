@@ -108,6 +108,8 @@ class Problem:
 
     def spread(self, results: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
         """Results by name. A bare `coef` or `fitted` holds an array, in the order of `design`."""
+        if not hasattr(results, "items"):
+            raise InputError(f'the results are of type {type(results).__name__}. Name them: {{"coef": ...}}.')
         for text, value in results.items():
             try:
                 array = np.asarray(value, dtype=np.float64)

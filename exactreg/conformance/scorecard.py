@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -216,14 +216,19 @@ class Scorecard(Result):
 def _failure(each: ProblemGrade) -> Phrase:
     score = each.scores[each.weakest]
     shortfall = say("{digits} digits of the {needed} needed", digits=score.digits, needed=score.needed)
+    spell: Callable[[float], str] = repr
+    if math.isnan(score.given):
+        shortfall = say("a defined value needs a number")
+    elif not score.tolerance and score.true and score.given.is_integer():
+        spell, shortfall = "{:.17g}".format, say("a count must be exact")
     return say(
         "{problem}: {name} is {given}, and should be {true} ({shortfall}). "
         "Failing: {stats}. It hunts: {hunts}",
         problem=each.problem,
         name=each.weakest,
-        given=repr(score.given),
-        true=repr(float(score.true)),
-        shortfall=say("a defined value needs a number") if math.isnan(score.given) else shortfall,
+        given=spell(score.given),
+        true=spell(float(score.true)),
+        shortfall=shortfall,
         stats=", ".join(stats_of(each.failures)),
         hunts=each.hunts,
     )

@@ -92,6 +92,7 @@ def test_json_keeps_names_as_typed_and_figures_as_printed(folder):
         ),
         (SECTION.replace("formula", "formual"), ["'formual'", "Did you mean 'formula'?"]),
         (SECTION.replace("where", 'model = "x7"\nwhere') + 'r2 = "1"', ["section 1", "'x7'"]),
+        (SECTION.replace("where", 'model = "y ~ x1"\nwhere') + 'r2 = "1"', ["section 1", "just the terms"]),
         (HEAD + '[[section]]\nr2 = "0.9"', ["Figures go under [section.printed]"]),
         (HEAD + '[[selection]]\nsteps = ["x1"]', ["selection 1", '"+x4"']),
         (HEAD + '[[selection]]\nsteps = ["+x8"]', ["selection 1", "'x8'"]),
@@ -106,6 +107,20 @@ def test_a_fault_gets_its_place_and_remedy(folder, text, words):
     result = checked(folder, text)
     assert result.exit_code == 2
     assert [word for word in words if word not in result.output] == [], result.output
+
+
+@pytest.mark.parametrize(
+    ("other", "values"),
+    [("0,559", ["5.344", "0.559"]), ("12,5", ["5.344", "12.5"]), ("1,234,567.5", ["5344", "1234567.5"])],
+)
+def test_one_decimal_comma_settles_the_others(other, values):
+    case = parse_case(f'[[section]]\nprinted = {{ f = ["5,344", "{other}", "2.125"] }}', "label")
+    assert [str(x.printed.value) for x in case.sections[0].figures] == [*values, "2.125"]
+
+
+def test_a_saved_case_keeps_its_decimal_commas():
+    case = parse_case('decimal = ","\n[[section]]\nprinted = { f = "5,344" }', "label")
+    assert str(parse_case(case_text(case), "label").sections[0].figures[0].printed.value) == "5.344"
 
 
 def test_a_mistyped_case_name():

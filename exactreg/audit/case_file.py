@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast, get_args
 
 from exactreg import limits
 from exactreg.audit.case import ROUNDED, Case, Figure, PrintedPath, Section, Unread
-from exactreg.audit.printed import parse_printed
+from exactreg.audit.printed import parse_printed, shows_decimal_comma
 from exactreg.data.bundled import bundled_case
 from exactreg.data.grammar import parse_number
 from exactreg.errors import InputError, listed, quoted, suggestion
@@ -106,12 +106,16 @@ def parse_case(text: str, label: str, folder: Path = Path()) -> Case:
     options = {key: top.get(key, str) for key in _OPTIONS if key in top.content and key != "sheet"}
     if "sheet" in top.content:
         options["sheet"] = str(top.content["sheet"])
-    mark = top.choice("decimal", (".", ",")) or "."
+    mark = top.choice("decimal", (".", ","))
+    sections = top.tables("section", _SECTION_KEYS)
+    typed = (text for table in sections for _, text in _typed(table))
+    # The data may have points where the book has commas, so one key cannot always speak for both.
+    comma = mark or ("," if any(map(shows_decimal_comma, typed)) else ".")
     route = top.table("route", ROUNDED)
     for key in route.content:
         limits.CELL_DIGITS.check(abs(route.get(key, int) or 0), route.place, key)
     return Case(
-        tuple(_section(table, mark) for table in top.tables("section", _SECTION_KEYS)),
+        tuple(_section(table, mark or ".", comma) for table in sections),
         label,
         top.get("title", str) or "",
         top.get("source", str) or "",
@@ -133,17 +137,10 @@ def _data(top: _Table, folder: Path) -> Any:
     return given if bundled_case(given) and not os.path.isfile(path) else path
 
 
-def _section(table: _Table, mark: str) -> Section:
-    printed, errata, stars = table.table("printed"), table.table("errata"), table.table("stars")
-    for name in errata.content:
-        if name not in printed.content:
-            raise InputError(
-                f"{errata.place}: {quoted(name)} is not among this section's figures."
-                f"{suggestion(name, printed.content)} Spell it as under [section.printed]."
-            )
-    figures = []
-    for name, given in printed.content.items():
-        place = f"{table.place}, {quoted(name)}"
+def _typed(section: _Table) -> Iterator[tuple[str, str]]:
+    """Each figure's name and text."""
+    for name, given in section.table("printed").content.items():
+        place = f"{section.place}, {quoted(name)}"
         if name in _SECTION_KEYS:
             raise InputError(f"{place} is no figure. Move it up, between [[section]] and [section.printed].")
         for text in given if isinstance(given, list) else [given]:
@@ -153,7 +150,22 @@ def _section(table: _Table, mark: str) -> Section:
                     f'{place}: a figure goes in quotes, as "{example}", so that it stays as it was printed.'
                 )
             if text.strip():
-                figures.append(Figure(name, parse_printed(text, mark, place), errata.get(name, str)))
+                yield name, text
+
+
+def _section(table: _Table, mark: str, comma: str) -> Section:
+    """`mark` is the decimal mark, and `comma` is that of the figures which have a comma."""
+    printed, errata, stars = table.table("printed"), table.table("errata"), table.table("stars")
+    for name in errata.content:
+        if name not in printed.content:
+            raise InputError(
+                f"{errata.place}: {quoted(name)} is not among this section's figures."
+                f"{suggestion(name, printed.content)} Spell it as under [section.printed]."
+            )
+    figures = []
+    for name, text in _typed(table):
+        figure = parse_printed(text, comma if "," in text else mark, f"{table.place}, {quoted(name)}")
+        figures.append(Figure(name, figure, errata.get(name, str)))
     return Section(
         table.get("where", str) or "",
         tuple(figures),
@@ -211,7 +223,9 @@ def case_text(case: Case, folder: Path = Path()) -> str:
         }
         printed: dict[str, list[str]] = {}
         for figure in section.figures:
-            printed.setdefault(figure.name, []).append(figure.printed.spelling)
+            printed.setdefault(figure.name, []).append(
+                figure.printed.spelling(case.options.get("decimal") or ".")
+            )
         lines += ["", "[[section]]", *assignments(settings), "[section.printed]"]
         lines += assignments({name: texts if texts[1:] else texts[0] for name, texts in printed.items()})
         lines += _block("[section.errata]", {figure.name: figure.erratum for figure in section.figures})

@@ -75,15 +75,14 @@ class Printed(NamedTuple):
         """`Inf` is read as a bound: beyond the largest double."""
         return self.relation != "=" and self.value.copy_abs() == _OVERFLOW
 
-    @property
-    def spelling(self) -> str:
+    def spelling(self, mark: str = ".") -> str:
         """Text that reads as this figure. Its own may not, where a heading gave its scale or mark."""
-        again = read_printed(self.text)
+        again = read_printed(self.text, mark)
         if again and again.value.as_tuple() == self.value.as_tuple():
             return str(self)
         sign, digits, exponent = self.value.as_tuple()
         number = f"{Decimal((sign, digits, int(exponent) + 2))}%" if self.percent else str(self.value)
-        return str(self._replace(text=self.relation.strip("=") + number))
+        return str(self._replace(text=self.relation.strip("=") + number.replace(".", mark)))
 
     def __str__(self) -> str:
         return self.text + " " * (self.stars == ".") + self.stars
@@ -113,6 +112,11 @@ def read_printed(text: str, mark: str = ".", place: str = "figure") -> Printed |
     whole, fraction = re.sub("[^0-9]", "", whole), re.sub("[^0-9]", "", fraction)
     value = Decimal(f"{sign}{whole}{fraction}e{int(exponent or 0) - len(fraction) - 2 * bool(percent)}")
     return Printed(own, value, _RELATIONS[relation], re.sub("[∗＊]", "*", stars), bool(percent))
+
+
+def shows_decimal_comma(text: str) -> bool:
+    """Whether the figure's comma cannot be one of thousands, as in 0,559 or 2,5."""
+    return bool(re.search(r"(?<![0-9])0?,[0-9]|[0-9],(?:[0-9]{1,2}(?![0-9])|[0-9]{4})", text))
 
 
 def _without_stars(text: str) -> tuple[str, str]:

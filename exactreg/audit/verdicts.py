@@ -64,6 +64,8 @@ def _claims(case: Case, sheets: _Sheets) -> Iterator[Claim]:
             full = m = sheets.of(section)
             place += f", section {number + 1}" + f" ({quoted(section.where)})" * bool(section.where)
             if section.model is not None:
+                if "~" in section.model:
+                    raise InputError('`model` takes just the terms, as "x1 + x3". Or use the key `formula`.')
                 m = full.restricted(find_terms(full, parse_terms(section.model)))
             for position, figure in enumerate(section.figures):
                 claim = Claim(figure, section, (number, position), full, resolve(m, figure.name))

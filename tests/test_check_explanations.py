@@ -251,11 +251,12 @@ def test_a_selection_path(path, verdict, reason):
     assert reason in str(finding.reason)
 
 
-@pytest.mark.parametrize("seed", [*range(6), "0/201"])
+@pytest.mark.parametrize("seed", [*range(6), "0/201", "0/325"])
 def test_generated_examples(seed):
     """`python -m benchmarks.error_rates` measures the same over many more.
 
     In 0/201 a coarse rounding of the means happens to cancel, which must not end the search for a finer.
+    In 0/325 a true standard error is nearly round, and the author's is not.
     """
     for trial, is_right in error_rates.outcomes(random.Random(seed)):
         assert is_right or "the last digit" in trial, trial

@@ -195,7 +195,9 @@ class Accountant:
                 moves = {claim: abs(gap - before[claim]) for claim, gap in after.items()}
                 enough = [claim for claim, move in moves.items() if move >= least[claim]]
                 is_visible |= bool(enough) or len(after) < len(before)
-                if any(moves[claim] < _LATITUDE * (abs(before[claim]) + 1) for claim in enough):
+                # The true number may have been nearly round by chance, where the author's was not.
+                is_next = was_visible and places and not is_visible
+                if is_next or any(moves[claim] < _LATITUDE * (abs(before[claim]) + 1) for claim in enough):
                     yield assumption
                 if not self._opening.has_ties(assumptions, assumption):
                     break

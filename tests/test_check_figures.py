@@ -106,3 +106,13 @@ def test_an_undefined_quantity_is_unchecked():
     finding = judged({"coef[z]": "0"}, data, "y ~ x + z")["coef[z]"]
     assert finding.verdict == "unchecked"
     assert "aliased" in str(finding.reason)
+
+
+def test_noise_in_the_place_of_zero_is_named():
+    finding = judged({"coef[Intercept]": "6.870e-13"}, {"x": [1, 2, 3], "y": [2, 4, 6]}, "y ~ x").findings[0]
+    assert finding.verdict == "wrong"
+    assert "exactly 0; floating-point" in str(finding.reason)
+
+
+def test_a_section_may_cross_its_terms():
+    assert judged({"df_residual": "11"}, formula="y ~ x1 * x2 + x3", model="x2 * x1").passed

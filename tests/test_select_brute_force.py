@@ -160,12 +160,6 @@ every_problem = pytest.mark.parametrize(
 )
 
 
-def levels_of(method, enter, remove):
-    return {"forward": {"enter": enter}, "backward": {"remove": remove}}.get(
-        method, {"enter": enter, "remove": remove}
-    )
-
-
 def walked(selection):
     return [(step.action, step.term, step.tied) for step in selection.steps], selection.selected
 
@@ -175,7 +169,7 @@ def test_paths_equal_refits(kind, seed):
     case = problem(kind, seed)
     has_cp = case.fit(case.terms)[1] > 0
     for method in ("forward", "stepwise") if kind == "wide" else ("forward", "backward", "stepwise"):
-        rules = [levels_of(method, 0.05, 0.1), levels_of(method, 0.45, 0.45)]
+        rules = [{"enter": 0.05, "remove": 0.1}, {"enter": 0.45, "remove": 0.45}]
         for rule in rules + [{"criterion": name} for name in CRITERIA if has_cp or name != "cp"]:
             assert walked(case.select(method=method, **rule)) == case.path(method, **rule), (method, rule)
 
@@ -207,7 +201,7 @@ def test_subsets_equal_refits(kind, seed):
 def test_the_range_of_levels_is_just_where_the_path_holds(kind, seed):
     case, nudge = problem(kind, seed), Fraction(1, 10**25)
     for method in ("forward", "backward", "stepwise"):
-        levels = levels_of(method, Fraction(1, 5), Fraction(3, 10))
+        levels = {"enter": Fraction(1, 5), "remove": Fraction(3, 10)}
         selection = case.select(method=method, **levels)
         for option, ends in (
             ("enter", selection.path.enter_levels),
@@ -234,7 +228,7 @@ def test_the_float_engine_agrees(seed):
     data = {f"x{j + 1}": column for j, column in enumerate(x.T)} | {"y": y}
     second = floating.FloatModel(floating.FloatData.from_xy(x, y))
     for method in ("forward", "backward", "stepwise"):
-        for rule in [levels_of(method, 0.15, 0.15), *({"criterion": name} for name in CRITERIA)]:
+        for rule in [{"enter": 0.15, "remove": 0.15}, *({"criterion": name} for name in CRITERIA)]:
             steps = exactreg.select(data, "y ~ .", method=method, **rule).steps
             assert [(s.action, s.term) for s in steps] == floating.select(second, method, **rule).steps
     subsets = exactreg.select(data, "y ~ .", method="subsets", best=3).subsets

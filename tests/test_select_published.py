@@ -241,7 +241,7 @@ def test_a_summary_file_selects_as_its_rows_do(method, tmp_path):
         ("--enter five", "not a number"),
         ("--enter 0.2", "Give --remove 0.2 or more"),
         ("--criterion aic --enter 0.1", "Leave out --enter"),
-        ("--method forward --remove 0.1", "Leave out --remove"),
+        ("--method forward --remove 0.1", "as --enter, not --remove"),
         ("--method backward --enter 0.1", "as --remove, not --enter"),
         ("--best 2", "for --method subsets"),
         ("--method subsets --best 0", "whole number from 1"),

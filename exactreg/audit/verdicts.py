@@ -141,6 +141,10 @@ def _wrong(claim: Claim, replayed: list[Decimal], claims: list[Claim]) -> Findin
     printed, true = claim.printed, claim.value.expr
     if printed.relation != "=":
         return _finding(claim, "wrong", say("should be {true}", true=beside(printed, true)))
+    if printed.value.adjusted() < -_FLOAT_DIGITS and is_zero(true):
+        return _finding(
+            claim, "wrong", say("should be exactly 0; floating-point arithmetic leaves such noise")
+        )
     right = to_places(true * 100, printed.places - 2) if printed.percent else to_places(true, printed.places)
     is_scientific = "e" in printed.text.lower() and right
     spelled = f"{right:e}" if is_scientific else f"{right:f}" + "%" * printed.percent

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import combinations
 
 import exactreg.model.quantities  # noqa: F401  (registers the formulas)
 from exactreg import limits
@@ -112,7 +113,17 @@ def find_coefficient(m: Sheet, text: str) -> str:
 
 def find_terms(m: Sheet, typed: Iterable[str]) -> list[str]:
     """Terms of the whole formula, however they are spelled."""
-    return [_find(text, m.layout.terms, "term of the formula") for text in typed]
+    return [
+        _find(term, m.layout.terms, "term of the formula") for text in typed for term in _crossed(m, text)
+    ]
+
+
+def _crossed(m: Sheet, text: str) -> list[str]:
+    """The terms that `a*b` stands for."""
+    parts = (text,) if text in m.layout.terms else split(text, "*", unquote=False)
+    if len(parts) == 1 or 2 ** len(parts) > len(m.layout.terms) + 1:
+        return [text]
+    return [":".join(some) for size in range(len(parts)) for some in combinations(parts, size + 1)]
 
 
 def _find(text: str, known: Collection[str], what: str) -> str:

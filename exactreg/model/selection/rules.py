@@ -63,9 +63,10 @@ def checked(
     if (enter is not None or remove is not None) and (criterion or method == "subsets"):
         decider = "a criterion decides" if criterion else "subsets are ranked"
         raise InputError(f"{decider} without significance levels. Leave out --enter and --remove.")
-    if method == "forward" and remove is not None:
-        raise InputError("forward selection removes no term. Leave out --remove, or use --method stepwise.")
-    if method == "backward" and enter is not None:
+    # Both levels may be given to any method, as in SPSS. The other one alone is a mistake.
+    if method == "forward" and remove is not None and enter is None:
+        raise InputError("forward selection removes no term. Give its level as --enter, not --remove.")
+    if method == "backward" and enter is not None and remove is None:
         raise InputError("backward elimination enters no term. Give its level as --remove, not --enter.")
     if (best is not None or time_limit is not None) and method != "subsets":
         raise InputError(f"--best and --time-limit are for --method subsets, not {method}.")

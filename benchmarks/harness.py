@@ -10,6 +10,7 @@ from pathlib import Path
 
 EXACTREG = str(Path(sys.executable).with_name("exactreg"))
 _BUDGET_SECONDS = 3
+_PAUSE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def race(
         for job, taken in zip((ours, theirs), times, strict=True):
             if sum(taken) < _BUDGET_SECONDS:
                 taken.append(seconds(job))
+                # OpenBLAS's threads spin on after a call, on a core that the other side would use.
+                time.sleep(min(taken[-1], _PAUSE_SECONDS))
     return Timing(work, peer, min(times[0]), min(times[1]), goal)
 
 

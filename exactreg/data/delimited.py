@@ -54,7 +54,7 @@ def encoding_of(content: bytes, label: str) -> str:
 
 def block_size(columns: int) -> int:
     """Characters at a time: a wide file needs more for a useful number of rows."""
-    return max(1 << 21, min(columns << 16, 1 << 25))
+    return max(1 << 22, min(columns << 16, 1 << 25))
 
 
 def _standardised(text: str, typed: str) -> str:

@@ -45,7 +45,7 @@ def clean_name(name: object) -> str:
 
 def chunk_rows(columns: int) -> int:
     """Enough rows that numpy's overhead vanishes, few enough that a chunk stays in the cache."""
-    return max(1 << 13, min(1 << 16, (1 << 20) // max(1, columns)))
+    return max(1 << 13, min(1 << 17, (1 << 21) // max(1, columns)))
 
 
 class Table:

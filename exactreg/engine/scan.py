@@ -111,6 +111,15 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands a chunk's arrays back to the system, and faulting them in again can double the time.
+
+    It stops once a larger array has been freed: see the dynamic mmap threshold in mallopt(3).
+    """
+    np.empty(31 << 20, np.uint8)
+
+
 def _on_all_cores(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """Results in order, with few items in memory at a time."""
     remaining = iter(items)
@@ -136,6 +145,7 @@ class Runner(Protocol):
 
 def run_here(table: Table, request: Request, known: Survey, bits: int, *, threads: bool = True) -> Sums:
     total, done, tell = Sums(known), 0.0, progress.get()
+    _keep_freed_memory()
 
     def measure(piece: Piece) -> tuple[Sums, float]:
         return _measure(piece, request, total.survey, bits, survey_only=not total.is_settled), piece.share

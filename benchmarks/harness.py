@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 EXACTREG = str(Path(sys.executable).with_name("exactreg"))
-_BUDGET_SECONDS = 3
+_BUDGET_SECONDS = 7
 _PAUSE_SECONDS = 0.2
 
 

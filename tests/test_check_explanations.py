@@ -10,7 +10,9 @@ from checks import judged, section, verdicts
 import exactreg
 from benchmarks import error_rates
 from exactreg.audit.case import Case, PrintedPath
+from exactreg.audit.routes import shown_routes
 from exactreg.data.bundled import CASES
+from exactreg.names import Name
 
 WHEAT = np.loadtxt(CASES / "wheat" / "data.csv", delimiter=",", skiprows=1)
 X, Y = WHEAT[:, :3], WHEAT[:, 3]
@@ -260,3 +262,13 @@ def test_generated_examples(seed):
     """
     for trial, is_right in error_rates.outcomes(random.Random(seed)):
         assert is_right or "the last digit" in trial, trial
+
+
+@pytest.mark.parametrize("formula", ["y ~ x1", "y ~ x1 + x2 + x3"])
+def test_routes_that_a_case_shows_give_the_defined_values(formula):
+    m = exactreg.fit("wheat", formula).sheet
+    routes = list(shown_routes(m, [Name("c", ("Intercept", "x1")), Name("r"), Name("sd")]))
+    assert len(routes) == 4
+    for stat, route in routes if len(m.slopes) == 1 else routes[:-1]:
+        args = ("x1",) if stat == "coef" else ()
+        assert route(m, *args).exact() == m.get(Name(stat, args)).exact()

@@ -111,7 +111,7 @@ def test_an_undefined_quantity_is_unchecked():
 def test_noise_in_the_place_of_zero_is_named():
     finding = judged({"coef[Intercept]": "6.870e-13"}, {"x": [1, 2, 3], "y": [2, 4, 6]}, "y ~ x").findings[0]
     assert finding.verdict == "wrong"
-    assert "exactly 0; floating-point" in str(finding.reason)
+    assert str(finding.reason) == "should be 0; floating-point arithmetic leaves such noise"
 
 
 def test_a_section_may_cross_its_terms():

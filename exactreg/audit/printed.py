@@ -38,6 +38,8 @@ def _figure(point: str, comma: str) -> re.Pattern[str]:
 _MACHINE_EPSILON = (Decimal("2e-16"), Decimal("2.2e-16"), Decimal("2.22e-16"))
 _OVERFLOW = Decimal("1e308")
 _FIGURES = {".": _figure(r"\.", ","), ",": _figure(",", r"\.")}
+TELLING_MARK = r"(?:0?([.,])\d+|\d+([.,])(?:\d\d?|\d{4,}))"
+"""A number whose mark cannot be one of thousands, as in 0,559 or 2.5. In 1,234 it could be either."""
 
 
 class Printed(NamedTuple):
@@ -115,8 +117,7 @@ def read_printed(text: str, mark: str = ".", place: str = "figure") -> Printed |
 
 
 def shows_decimal_comma(text: str) -> bool:
-    """Whether the figure's comma cannot be one of thousands, as in 0,559 or 2,5."""
-    return bool(re.search(r"(?<![0-9])0?,[0-9]|[0-9],(?:[0-9]{1,2}(?![0-9])|[0-9]{4})", text))
+    return any("," in marks for marks in re.findall(rf"(?<!\d){TELLING_MARK}(?!\d)", text))
 
 
 def _without_stars(text: str) -> tuple[str, str]:

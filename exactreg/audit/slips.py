@@ -59,3 +59,9 @@ def float_error(claim: Claim, least: int) -> Phrase | None:
     if right < least:
         return None
     return say("about {count} digits are right, as after floating-point arithmetic", count=right)
+
+
+def float_noise(claim: Claim, least: int) -> Phrase | None:
+    """A true zero has no digits to count, so the figure's leading zeros stand for them."""
+    is_noise = claim.printed.value.adjusted() < -least and is_zero(claim.value.expr)
+    return say("floating-point arithmetic leaves such noise") if is_noise else None

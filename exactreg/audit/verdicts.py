@@ -23,7 +23,7 @@ from exactreg.model.sheet import Sheet
 from exactreg.names import parse_terms
 from exactreg.phrases import Phrase, say
 from exactreg.report.document import Inline
-from exactreg.values.rounding import compare, is_zero, to_places
+from exactreg.values.rounding import is_zero, to_places
 
 _RATIOS_TO_RESIDUAL = ("f", "t", "f_partial", "f_sequential")
 _DOUBLE_DIGITS, _FLOAT_DIGITS = 15, 9
@@ -120,7 +120,7 @@ def _slip(claim: Claim, replayed: list[Decimal], claims: list[Claim]) -> Phrase 
         return None
     printed = claim.printed
     rounded = to_places(claim.value.expr, printed.places)
-    if slip := slips.float_error(claim, _DOUBLE_DIGITS):
+    if slip := slips.float_error(claim, _DOUBLE_DIGITS) or slips.float_noise(claim, _FLOAT_DIGITS):
         return slip
     if abs(printed.value - rounded) == printed.unit:
         return say("one unit off, and not reproduced")
@@ -141,14 +141,10 @@ def _wrong(claim: Claim, replayed: list[Decimal], claims: list[Claim]) -> Findin
     printed, true = claim.printed, claim.value.expr
     if printed.relation != "=":
         return _finding(claim, "wrong", say("should be {true}", true=beside(printed, true)))
-    if printed.value.adjusted() < -_FLOAT_DIGITS and is_zero(true):
-        return _finding(
-            claim, "wrong", say("should be exactly 0; floating-point arithmetic leaves such noise")
-        )
     right = to_places(true * 100, printed.places - 2) if printed.percent else to_places(true, printed.places)
     is_scientific = "e" in printed.text.lower() and right
     spelled = f"{right:e}" if is_scientific else f"{right:f}" + "%" * printed.percent
-    if len(spelled) > len(printed.text) + 10 or (not right and compare(true)):
+    if len(spelled) > len(printed.text) + 10 or not right:
         spelled = beside(printed, true)
     reason = say("should be {true}", true=spelled)
     if slip := _slip(claim, replayed, claims):

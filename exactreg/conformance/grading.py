@@ -17,7 +17,6 @@ from exactreg.conformance.problems import ALIASES, Problem
 from exactreg.conformance.score import Score, Ungraded, judge
 from exactreg.conformance.scorecard import ProblemGrade, Scorecard
 from exactreg.conformance.tolerance import Tolerance
-from exactreg.data.delimited import encoding_of
 from exactreg.data.grammar import is_missing
 from exactreg.errors import InputError, quoted, suggestion
 from exactreg.model.arguments import no_such_quantity, resolve
@@ -114,6 +113,8 @@ def _from_mapping(results: Mapping[str, Mapping[str, Any]]) -> dict[str, list[Su
 
 
 def _read_text(path: Any) -> str:
+    from exactreg.data.delimited import encoding_of
+
     try:
         content = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
     except OSError as error:

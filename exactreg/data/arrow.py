@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from exactreg.data.column import BadCell
-from exactreg.data.vector import Mask
+from exactreg.data.vector import Indices, Mask
 
 
 def _bits(buffer: Any, array: Any) -> Mask:
@@ -45,29 +45,49 @@ def from_numpy(cells: NDArray[Any]) -> Any:
 
 def from_strings(cells: list[str]) -> Any:
     encoded = [cell.encode(errors="replace") for cell in cells]
-    bounds = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.Array.from_buffers(
-        pa.string(), len(cells), [None, pa.py_buffer(bounds), pa.py_buffer(b"".join(encoded))]
-    )
+    return _strings(b"".join(encoded), np.cumsum([0, *map(len, encoded)]))
 
 
-def offsets(strings: Any) -> NDArray[np.int32]:
+def _strings(text: bytes, bounds: Indices) -> Any:
+    buffers = [None, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(text)]
+    return pa.Array.from_buffers(pa.string(), len(bounds) - 1, buffers)
+
+
+def _bounds(strings: Any) -> NDArray[np.int32]:
     return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, strings.offset * 4)
 
 
 def characters(strings: Any) -> bytes:
     """All the cells of a string array, run together."""
-    start, end = offsets(strings)[[0, -1]].tolist()
+    start, end = _bounds(strings)[[0, -1]].tolist()
     return strings.buffers()[2][start:end].to_pybytes() if end > start else b""
 
 
+def offsets(strings: Any) -> Indices:
+    """Where each cell begins in `characters`, and where the last one ends."""
+    bounds = _bounds(strings).astype(np.intp)
+    bounds -= bounds[0]
+    return bounds
+
+
+def locate(found: Mask, bounds: Indices) -> tuple[Indices, Indices]:
+    """The positions of some characters, and how many of them stand before each offset."""
+    at = np.flatnonzero(found)
+    is_one_each = len(at) == len(bounds) - 1 and ((bounds[:-1] <= at) & (at < bounds[1:])).all()
+    return at, np.arange(len(bounds)) if is_one_each else at.searchsorted(bounds)
+
+
 def without(strings: Any, character: bytes) -> Any:
-    """Several times as fast as Arrow's `replace_substring`. For an array with no nulls."""
+    """Faster than Arrow's `replace_substring`. For an array with no nulls."""
     text, bounds = characters(strings), offsets(strings)
-    bounds = bounds - bounds[0]
-    bounds -= np.flatnonzero(np.frombuffer(text, np.uint8) == ord(character)).searchsorted(bounds)
-    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(text.replace(character, b""))]
-    return pa.Array.from_buffers(pa.string(), len(strings), buffers)
+    _, before = locate(np.frombuffer(text, np.uint8) == ord(character), bounds)
+    return _strings(text.replace(character, b""), bounds - before)
+
+
+def refuse(cells: Any, bad: Mask, fault: str) -> None:
+    if bad.any():
+        row = int(bad.argmax())
+        raise BadCell(row, cells[row].as_py(), fault)
 
 
 def simplified(array: Any) -> tuple[Any, Mask | None, bool]:

@@ -30,9 +30,9 @@ def read(kind: str, label: str, content: Path | bytes, suffix: str, options: Fil
         if kind == "workbook":
             from exactreg.data.workbooks import read_workbook
 
-            return read_workbook(label, content, options)
+            return read_workbook(label, _whole(content), options)
         if kind == "package":
-            return Package(label, content, suffix, options)
+            return Package(label, _whole(content), suffix, options)
         return Parquet(label, content, options) if kind == "parquet" else _arrow(label, content, options)
 
 
@@ -49,6 +49,10 @@ def _reading(label: str) -> Iterator[None]:
         ) from None
 
 
+def _whole(content: Path | bytes) -> bytes:
+    return content if isinstance(content, bytes) else content.read_bytes()
+
+
 def _file(content: Path | bytes) -> Any:
     return io.BytesIO(content) if isinstance(content, bytes) else str(content)
 
@@ -56,8 +60,8 @@ def _file(content: Path | bytes) -> Any:
 class Package(Columns):
     """pyreadstat makes an object of every cell, so it is asked for just the columns that are used."""
 
-    def __init__(self, label: str, content: Path | bytes, suffix: str, options: FileOptions) -> None:
-        self.content, self.suffix = content if isinstance(content, bytes) else content.read_bytes(), suffix
+    def __init__(self, label: str, content: bytes, suffix: str, options: FileOptions) -> None:
+        self.content, self.suffix = content, suffix
         self.label, self.encoding = label, options.encoding if suffix != ".por" else None
         self.stored_names = self._read(metadataonly=True)[1].column_names
         super().__init__(label, self.stored_names, [None] * len(self.stored_names), decimal=options.decimal)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from exactreg import limits
 from exactreg.data import arrow
-from exactreg.data.column import BadCell, Column, text_noise
-from exactreg.data.vector import Indices, Mask, Rows, Scattered, Vector
+from exactreg.data.column import Column, text_noise
+from exactreg.data.vector import Indices, Mask, Scattered, Vector
 
 _UINT64_DIGITS = 19
 
@@ -46,13 +46,13 @@ class Decimals(NamedTuple):
 
 def take_apart(cells: Any, original: Any) -> Decimals:
     """A refusal shows a cell as it stands in `original`."""
-    text, offsets = arrow.characters(cells), arrow.offsets(cells).astype(np.intp)
-    offsets -= offsets[0]
+    text, offsets = arrow.characters(cells), arrow.offsets(cells)
     characters = np.frombuffer(text, np.uint8)
     first, last = offsets[:-1].copy(), offsets[1:].copy()
     exponents = np.zeros(len(cells), np.intp)
     if b"e" in text or b"E" in text:
-        rows, at = _find(characters > ord("9"), offsets)
+        at, before = arrow.locate(characters > ord("9"), offsets)
+        rows = before[1:] > before[:-1]
         exponents[rows] = np.clip(_cast(text, at + 1, last[rows], pa.float64()), -1e9, 1e9)
         last[rows] = at
         refuse_past(limits.EXPONENT, original, np.abs(exponents))
@@ -61,11 +61,9 @@ def take_apart(cells: Any, original: Any) -> Decimals:
     negative = leading == ord("-")
     first += negative | (leading == ord("+"))
 
-    rows, at = _find(characters == ord("."), offsets)
+    at, points = arrow.locate(characters == ord("."), offsets)
+    rows = points[1:] > points[:-1]
     exponents[rows] -= last[rows] - at - 1
-    points = np.zeros(len(offsets), np.intp)
-    points[1:][rows] = 1
-    np.cumsum(points, out=points)
     text = text.replace(b".", b"")
     first -= points[:-1]
     last -= points[1:]
@@ -77,15 +75,7 @@ def take_apart(cells: Any, original: Any) -> Decimals:
 
 
 def refuse_past(limit: limits.Limit, cells: Any, sizes: NDArray[Any]) -> None:
-    if sizes.max() > limit.most:
-        row = int((sizes > limit.most).argmax())
-        raise BadCell(row, cells[row].as_py(), f"is past the limit of {limit.most:,} {limit.of}.")
-
-
-def _find(found: Mask, offsets: Indices) -> tuple[Rows, Indices]:
-    """The rows and the positions of a character that no cell has twice."""
-    at = np.flatnonzero(found)
-    return slice(None) if len(at) == len(offsets) - 1 else offsets.searchsorted(at, "right") - 1, at
+    arrow.refuse(cells, sizes > limit.most, f"is past the limit of {limit.most:,} {limit.of}.")
 
 
 def _zeros(characters: NDArray[np.uint8], start: Indices, step: int, most: Indices) -> Indices:

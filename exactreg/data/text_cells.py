@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from exactreg import limits
 from exactreg.data import arrow, grammar
-from exactreg.data.column import INFINITE, NOT_A_NUMBER, TYPED_DIGITS, BadCell, Column, Labels
+from exactreg.data.column import INFINITE, NOT_A_NUMBER, TYPED_DIGITS, Column, Labels
 from exactreg.data.decimals import refuse_past, take_apart
 from exactreg.data.grammar import Mark
 from exactreg.data.vector import Mask, Scattered
@@ -26,14 +26,8 @@ def _holds(cells: Any, characters: str) -> bool:
     return any(map(arrow.characters(cells).decode(errors="replace").__contains__, characters))
 
 
-def _lengths(cells: Any) -> NDArray[np.int32]:
+def _lengths(cells: Any) -> NDArray[np.intp]:
     return np.diff(arrow.offsets(cells))
-
-
-def _refuse(cells: Any, bad: Mask, fault: str) -> None:
-    if bad.any():
-        row = int(bad.argmax())
-        raise BadCell(row, cells[row].as_py(), fault)
 
 
 def _with_zeros(cells: Any, missing: Mask | None) -> Any:
@@ -122,21 +116,25 @@ def _standard_spelling(cells: Any, mark: Mark) -> tuple[Any | None, Mask]:
         as_point, as_comma = (_matches(cells, grammar.NUMBER[each]) for each in ".,")
     numeric = as_point | as_comma
     if not (numeric | missing).all():
-        _refuse(cells, _matches(cells, grammar.INFINITY), INFINITE)
+        arrow.refuse(cells, _matches(cells, grammar.INFINITY), INFINITE)
     if not numeric.any() and not missing.all():
-        _refuse(
+        arrow.refuse(
             cells, _matches(cells, grammar.MONEY), "has a currency sign. Remove the signs from the column."
         )
         return None, missing
     if _holds(cells, "/") and (_matches(cells, grammar.PERIOD) | missing).all():
-        _refuse(cells, numeric, "may be a date or a fraction. Write C(...) for a factor, or use decimals.")
-    _refuse(cells, ~numeric & ~missing, NOT_A_NUMBER)
+        arrow.refuse(
+            cells, numeric, "may be a date or a fraction. Write C(...) for a factor, or use decimals."
+        )
+    arrow.refuse(cells, ~numeric & ~missing, NOT_A_NUMBER)
     if mark in (".", ","):
         name = "point" if mark == "." else "comma"
         stray = ~(as_point if mark == "." else as_comma) & ~missing
-        _refuse(cells, stray, f"does not go with the decimal {name} in use. Correct it, or set --decimal.")
+        arrow.refuse(
+            cells, stray, f"does not go with the decimal {name} in use. Correct it, or set --decimal."
+        )
     else:
-        _refuse(
+        arrow.refuse(
             cells,
             as_point & as_comma & _matches(cells, "[,.]" if mark == "?" else ","),
             "can be read two ways, with a decimal mark or a thousands separator. "

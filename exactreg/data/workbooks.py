@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
@@ -21,8 +20,7 @@ Span = tuple[tuple[int, int], tuple[int, int]]
 """The row and column of the first and the last of some merged cells."""
 
 
-def read_workbook(label: str, content: Path | bytes, options: FileOptions) -> Table:
-    content = content if isinstance(content, bytes) else content.read_bytes()
+def read_workbook(label: str, content: bytes, options: FileOptions) -> Table:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if options.sheet is not None:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
-from itertools import combinations
 
 import exactreg.model.quantities  # noqa: F401  (registers the formulas)
 from exactreg import limits
-from exactreg.data.formula import parse_term
+from exactreg.data.formula import parse_formula, parse_term, term_label
 from exactreg.data.grammar import parse_number
 from exactreg.errors import InputError, listed, quoted, suggestion
 from exactreg.model.sheet import QUANTITIES, Quantity, Sheet
@@ -120,10 +119,9 @@ def find_terms(m: Sheet, typed: Iterable[str]) -> list[str]:
 
 def _crossed(m: Sheet, text: str) -> list[str]:
     """The terms that `a*b` stands for."""
-    parts = (text,) if text in m.layout.terms else split(text, "*", unquote=False)
-    if len(parts) == 1 or 2 ** len(parts) > len(m.layout.terms) + 1:
+    if text in m.layout.terms or len(split(text, "*")) == 1:
         return [text]
-    return [":".join(some) for size in range(len(parts)) for some in combinations(parts, size + 1)]
+    return list(map(term_label, parse_formula(f"` ` ~ {text}").terms))
 
 
 def _find(text: str, known: Collection[str], what: str) -> str:

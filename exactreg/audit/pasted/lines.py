@@ -8,7 +8,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from exactreg import limits
-from exactreg.audit.printed import Printed, read_printed
+from exactreg.audit.printed import TELLING_MARK, Printed, read_printed
 
 FIGURE = r"(?:[<>] ?)?[-+−–]?(?:[0-9]+(?:[.,][0-9]+)*(?:\.(?=[eE]))?|[.,][0-9]+)(?:[eE][-+−]?[0-9]+)?%?"
 STARS = r"(?:\*+|[†‡+])"
@@ -78,10 +78,7 @@ class Reading:
         marks = Counter(
             match[1] or match[2]
             for line in lines
-            # 1,234 and 1.234 could be either, and have no say.
-            for match in re.finditer(
-                r"(?<![^\s(\[])[-−]?(?:0?([.,])\d+|\d+([.,])(?:\d\d?|\d{4,}))(?![^\s*)\]eE])", line.text
-            )
+            for match in re.finditer(rf"(?<![^\s(\[])[-−]?{TELLING_MARK}(?![^\s*)\]eE])", line.text)
         )
         self.mark = "," if marks[","] > marks["."] else "."
 

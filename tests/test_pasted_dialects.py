@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from test_pasted_layouts import DATA, FORMULA, PRINTERS, filled, fixed_width, journal_rows, pen
+from pasted_samples import DATA, FORMULA, PRINTERS, filled, fixed_width, journal_rows, pen
 
 import exactreg
 from benchmarks.printouts import LAYOUTS, Pen, least_squares

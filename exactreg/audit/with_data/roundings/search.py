@@ -8,12 +8,13 @@ had, or *wrong*. The search looks for the diagnosis with the fewest wrong figure
 few, it prefers the one that assumes fewer unprinted roundings, and then the one that it met first.
 
 Without constraints that objective would excuse any error, since some rounding of something gives almost any
-last digit. So a diagnosis must also obey three rules:
+last digit. So a diagnosis must also obey four rules:
 
 1. Replays use only the fixed list of trials in `replay.py`.
 2. A figure serves as an input only once it has been accounted for.
-3. An unprinted rounding must be borne out by evidence, as `_reproduces_most_of_a_kind` and `_weigh`
-   define it.
+3. An unprinted rounding must be borne out by evidence, as `_reproduces_most` and `_weigh` define it.
+4. The figures must be of this data. A rounding puts a few early figures off, and the later ones follow from
+   those. So none is looked for where many figures are far from all that the other figures give.
 
 The passes
 ----------
@@ -40,8 +41,8 @@ Which candidates are tried
 --------------------------
 
 All that could succeed. A rounding is passed over only where it changes no number, where it turns all of them
-to zero, or where the derivatives show that it is too fine to move any wrong figure far enough
-(`candidates.py`). Nothing is sampled, and there is no budget of time or of trials. For speed, they are
+to zero, or where the derivatives show that it is too fine to move half the wrong figures of any kind far
+enough (`candidates.py`). Nothing is sampled, and there is no budget of time or of trials. For speed, they are
 tried in the order of how well their size suits the errors, and a pass stops when no rounding could do better.
 
 The search is greedy all the same: `assume_one_rounding` never takes back a rounding, and three are never
@@ -77,6 +78,10 @@ from exactreg.values.rounding import to_places
 _ENOUGH_WITNESSES = 3
 _SHARE_OFF_BY_TWO_ROUNDINGS = 0.1
 """Two roundings so early in a calculation put at least this share of its figures off."""
+_MANY_FAR_OFF = 8
+"""So many figures that are far from every replay show that the data is not the author's."""
+_FAR_FOR_ONE, _FAR_FOR_TWO = 0.1, 0.01
+"""The share of its size by which a figure is far off, when one rounding is looked for and when two are."""
 _MOST_EQUATIONS_BY_HAND = 12
 """Nobody solves more equations than this by hand, so there only later steps can have been rounded."""
 _ROUNDED_AFTER_SUMS = ("means", "correlations", "inverse")
@@ -129,7 +134,7 @@ class RoundingSearch:
         """`replays` is what `replay_figures` gave under the roundings that the case states."""
         diagnosis = self.blame(in_order(*stated), replays)
         diagnosis = replace(diagnosis, assumptions=dict.fromkeys(stated, RoundingEvidence("stated")))
-        if diagnosis.wrong and not self.digits_kept:
+        if diagnosis.wrong and not self.digits_kept and not _are_many_far_off(diagnosis, _FAR_FOR_ONE):
             diagnosis = self._assume_roundings(diagnosis)
         return self.follow_slips(diagnosis)
 
@@ -218,7 +223,8 @@ class RoundingSearch:
 
     def assume_two_roundings(self, diagnosis: Diagnosis, candidates: Candidates) -> Diagnosis:
         total = len(self.accepted) + len(self.doubted)
-        if len(self.doubted) < max(2, _SHARE_OFF_BY_TWO_ROUNDINGS * total):
+        are_few_off = len(self.doubted) < max(2, _SHARE_OFF_BY_TWO_ROUNDINGS * total)
+        if are_few_off or _are_many_far_off(diagnosis, _FAR_FOR_TWO):
             return diagnosis
         return self._best_of(self._pairs(diagnosis, candidates), diagnosis, candidates)
 
@@ -262,11 +268,18 @@ class RoundingSearch:
     ) -> Diagnosis:
         """The diagnosis with the fewest wrong figures that adding one of the options gives."""
         best = before
+        kinds: dict[tuple[int, str], list[Claim]] = {}
+        for claim in before.wrong:
+            kinds.setdefault(_kind(claim), []).append(claim)
         for option in sorted(options, key=lambda option: candidates.misfit(option, before.wrong)):
-            reachable = [claim for claim in before.wrong if candidates.can_explain(option, claim)]
+            reachable = []
+            for claims in kinds.values():
+                own = [claim for claim in claims if candidates.can_explain(option, claim)]
+                if 2 * len(own) >= len(claims):
+                    reachable.append(own)
             for added in candidates.with_each_rule_for_ties(option) if reachable else ():
                 assumptions = in_order(*before.assumptions, *added)
-                if not _reproduces_most_of_a_kind(reachable, candidates.trusted, assumptions):
+                if not any(_reproduces_most(own, candidates.trusted, assumptions) for own in reachable):
                     continue
                 after = self.blame(assumptions, self.replay_figures(assumptions))
                 self._at_odds |= dict.fromkeys(x for x in after.wrong if x not in before.wrong)
@@ -313,29 +326,32 @@ class RoundingSearch:
         return RoundingEvidence("found" if count > 1 else "possible", tuple(witnesses))
 
 
+def _are_many_far_off(diagnosis: Diagnosis, share: float) -> bool:
+    """Whether many figures miss every trial by this share of their size, and not just in the last digit."""
+    far = 0
+    for claim, replayed in diagnosis.wrong.items():
+        printed = claim.printed
+        results = replayed or [to_places(claim.value.expr, printed.places)]
+        miss = min(abs(printed.value - result) for result in results)
+        far += miss >= max(10 * printed.unit, Decimal(share) * abs(printed.value))
+    return far >= _MANY_FAR_OFF
+
+
 def _misprinted_number(claim: Claim, replayed: list[Decimal]) -> Decimal:
     """What the author had, if a wrong figure is only a misprint: the result that is one slip from it."""
     options = [to_places(claim.value.expr, claim.printed.places), *replayed]
     return next((option for option in options if slip_of_digits(claim.printed.value, option)), options[0])
 
 
-def _reproduces_most_of_a_kind(
-    claims: list[Claim], trusted: TrustedFigures, assumptions: Assumptions
-) -> bool:
-    """Whether, of some kind, at least half of the figures follow directly from the assumed roundings."""
-    kinds: dict[tuple[int, str], list[Claim]] = {}
+def _reproduces_most(claims: list[Claim], trusted: TrustedFigures, assumptions: Assumptions) -> bool:
+    """Whether at least half of the figures follow directly from the assumed roundings."""
+    failures = 0
     for claim in claims:
-        kinds.setdefault(_kind(claim), []).append(claim)
-    for own in kinds.values():
-        failures = 0
-        for claim in own:
-            trials = trusted.assumed_trials(claim, assumptions)
-            failures += not any(claim.fit(trial.formula) == "nearest" for trial in trials)
-            if 2 * failures > len(own):
-                break
-        else:
-            return True
-    return False
+        trials = trusted.assumed_trials(claim, assumptions)
+        failures += not any(claim.fit(trial.formula) == "nearest" for trial in trials)
+        if 2 * failures > len(claims):
+            return False
+    return True
 
 
 def _contradicts(claim: Claim, trusted: TrustedFigures, assumptions: Assumptions, added: Assumptions) -> bool:

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactreg.audit.cases.case import Case
 from exactreg.audit.documents.content import Place
 from exactreg.audit.figures.comparison import beside, units_between
 from exactreg.audit.figures.findings import VERDICTS, Finding, Verdict
 from exactreg.audit.figures.printed_model import PrintedModel
-from exactreg.audit.paper_report import coloured_tables, contradiction_blocks, contradiction_text, overview
 from exactreg.audit.with_data.roundings.causes import Cause
 from exactreg.audit.with_data.verdicts import Judgement
-from exactreg.audit.without_data.printed import Contradiction
 from exactreg.errors import listed
 from exactreg.phrases import Phrase, say
 from exactreg.report.document import Bars, Block, Document, Heading, Inline, Notes, Paragraph, Table
 from exactreg.report.result import Result, Style
+
+if TYPE_CHECKING:
+    from exactreg.audit.without_data.printed import Contradiction
 
 _WORDS: dict[Verdict, Phrase] = {
     "correct": say("correct"),
@@ -43,7 +44,7 @@ _MOST_CAUSES = 4
 _MOST_ROWS = 8
 _MOST_WRONG = 25
 _MANY_WRONG = 5
-"""So many wrong figures, and one in so many, are more than slips."""
+"""Where at least five figures are wrong, and a fifth of all, the report doubts the data."""
 _MOST_BARS = 40
 
 
@@ -143,26 +144,41 @@ class Check(Result):
     def document(self, style: Style) -> Document:
         counts = [say("{count} {verdict}", count=n, verdict=_WORDS[key]) for key, n in self.counts.items()]
         total = len(self.findings)
-        tally = say("1 figure: {counts}", counts=counts[0]) if total == 1 else None
-        tally = tally or say("{total} figures: {counts}", total=total, counts=_series(counts))
-        models = [model for file in self.files for model in file.models]
-        by_origin = {finding.figure.origin: finding for finding in self.findings if finding.figure}
-        with_file = self._names_files
+        if total == 1:
+            tally = say("1 figure: {counts}", counts=counts[0])
+        else:
+            tally = say("{total} figures: {counts}", total=total, counts=_series(counts))
+        contradictions, overview, tables = self._about_documents(style)
         blocks = [
-            *contradiction_blocks(self.contradictions, with_file=with_file, every=self.every),
+            *contradictions,
             *self._headlines(),
             *self._causes(style),
             *self._wrong(style),
-            *overview(models, by_origin, with_file=with_file, every=self.every),
+            *overview,
             *(self._every(style) if self.every else self._others(style)),
             *self._distances(),
             Notes([*self.judgement.notes, *self._notes()]),
+            *tables,
         ]
-        if style.pictures:
-            blocks += coloured_tables(models, by_origin, with_file=with_file)
         formula = self.judgement.formula
         title = say("{title}: {formula}", title=self.title, formula=formula) if formula else self.title
         return Document(title, blocks, tally)
+
+    def _about_documents(self, style: Style) -> tuple[Iterable[Block], Iterable[Block], Iterable[Block]]:
+        """The contradictions, a line for each table, and the tables with their cells coloured."""
+        models = [model for file in self.files for model in file.models]
+        if not models:
+            return (), (), ()
+        # The code for documents is slow to load, and a case file does without it.
+        from exactreg.audit.paper_report import coloured_tables, contradiction_blocks, overview
+
+        by_origin = {finding.figure.origin: finding for finding in self.findings if finding.figure}
+        with_file = self._names_files
+        return (
+            contradiction_blocks(self.contradictions, with_file=with_file, every=self.every),
+            overview(models, by_origin, with_file=with_file, every=self.every),
+            coloured_tables(models, by_origin, with_file=with_file) if style.pictures else (),
+        )
 
     @property
     def _names_files(self) -> bool:
@@ -255,6 +271,8 @@ class Check(Result):
             yield say("Use --all to list every figure, with its arithmetic.")
 
     def data(self, style: Style) -> dict[str, Any]:
+        from exactreg.audit.paper_report import contradiction_text
+
         changes = self.judgement.changes
         return {
             "title": self.title,
@@ -291,16 +309,9 @@ class Check(Result):
 
     def records(self, style: Style) -> Iterator[list[str]]:
         fields = [
-            "name",
-            "printed",
-            "where",
-            "verdict",
-            "decimal",
-            *["exact"] * style.exact,
-            "reason",
-            "model",
-            "erratum",
-            *Place._fields,
+            *("name", "printed", "where", "verdict", "decimal"),
+            *(["exact"] if style.exact else []),
+            *("reason", "model", "erratum", *Place._fields),
         ]
         yield fields
         for record in self._records(style):

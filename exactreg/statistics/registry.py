@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeAlias
+from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeAlias, TypeVar
 
 from exactreg.errors import Undefined
 from exactreg.model.fit import Feature, Fit
@@ -13,10 +13,14 @@ from exactreg.phrases import Phrase, say
 from exactreg.values.expression import Expr, Named
 
 P = ParamSpec("P")
+Definer = TypeVar("Definer", bound="Callable[..., OtherDefinition | None]")
 
 Group: TypeAlias = Literal["data", "model", "criteria", "term", "test", "row", "tables"]
 Bounds: TypeAlias = tuple[int | None, int | None]
 """The least and the greatest value that least squares can give. None is an open end."""
+
+OtherDefinition: TypeAlias = tuple[Phrase, Expr]
+"""What tells it from the statistic's own definition, and the value that it gives."""
 
 NOT_NEGATIVE: Bounds = (0, None)
 SHARE: Bounds = (0, 1)
@@ -66,6 +70,16 @@ class Quantity(Generic[P]):
     """The p-value that says whether it is significant."""
     is_test_statistic: bool = False
     """Whether that p-value follows from it and the degrees of freedom alone."""
+    is_error: bool = False
+    """Whether it is a standard error or a covariance of coefficients."""
+    is_limit: bool = False
+    """Whether it is a confidence limit of a coefficient."""
+    is_sequential: bool = False
+    """Whether it depends on the order of the terms."""
+    may_be_one_sided: bool = False
+    may_be_in_percent: bool = False
+    centring_varies: bool = False
+    """Without an intercept, some programs measure it from zero and others from the mean."""
     also_called: str = ""
     """Other programs' names, separated by spaces. They serve as hints alone, as programs disagree on them."""
     confused_with: str | None = None
@@ -85,6 +99,7 @@ class Quantity(Generic[P]):
         self.is_shared = self.group in ("data", "tables")
         """Whether all models of one sample have the same value."""
         self.routes: dict[str, Callable[Concatenate[Any, P], Expr]] = {}
+        self.other_definitions: list[Callable[..., OtherDefinition | None]] = []
         self.engine: Callable[Concatenate[Any, P], Expr] | None = None
         self.variants: dict[Feature, Callable[Concatenate[Any, P], Expr]] = {}
         self._excluded = Feature.NONE if self.is_shared else ANY_ESTIMATOR & ~self.applies_with
@@ -138,6 +153,11 @@ class Quantity(Generic[P]):
             return formula
 
         return add
+
+    def also_defined(self, definer: Definer) -> Definer:
+        """Add a definition that others give to this name. It returns None where it does not apply."""
+        self.other_definitions.append(definer)
+        return definer
 
     def shortcut(self, entry: Callable[Concatenate[Any, P], Expr]) -> Callable[Concatenate[Any, P], Expr]:
         """Say where the engine has already done the textbook formula's sum, in one matrix product."""

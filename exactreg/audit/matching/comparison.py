@@ -20,6 +20,8 @@ from exactreg.names import INTERCEPT, parse_terms
 from exactreg.phrases import Phrase, say
 from exactreg.statistics.arguments import find_terms, resolve
 from exactreg.statistics.evaluator import Evaluator
+from exactreg.statistics.formulas.data import n
+from exactreg.statistics.formulas.regression import df_residual
 from exactreg.statistics.registry import QUANTITIES
 from exactreg.values.rounding import to_text
 
@@ -97,7 +99,9 @@ class Comparison:
                 if term is None:
                     continue
                 name = name._replace(model=(term,))
-            may_differ = programs_differ(entry, name, model, m) or is_out_of_order(entry, model, names, m)
+            may_differ = programs_differ(entry, name, model, m) or is_out_of_order(
+                entry, name, model, names, m
+            )
             if name.stat == "df_inference" and not m.covariance.has_own_df:
                 name = name._replace(stat="df_residual")
             with suppress(InputError):
@@ -240,9 +244,7 @@ class Comparison:
         """The number of rows if it differs, since that is the likeliest cause; or else the first figure."""
         if not evidence.misses:
             raise Unmatched(say("none of its figures can be computed from the data"), None)
-        figure = min(
-            evidence.misses, key=lambda x: (x.name.stat not in ("n", "df_residual"), x.name.stat != "coef")
-        )
+        figure = min(evidence.misses, key=lambda x: (not _counts_rows(x.name.stat), x.name.stat != "coef"))
         true = tried.m.get(figure.name)
         is_count = QUANTITIES[figure.name.stat].is_count
         return say(
@@ -254,12 +256,16 @@ class Comparison:
         )
 
 
+def _counts_rows(stat: str) -> bool:
+    return stat in (n.stat, df_residual.stat)
+
+
 def _recoded_rows(tried: _Tried) -> list[str]:
     """A slip changes an estimate or its error. When both differ, the variable is another one."""
     differing = [x for x in tried.figures if not x.agrees and not x.is_near]
     errors = {x.entry.row for x in differing if x.name.stat == "se"}
     if not any(x.agrees and x.is_error for x in tried.figures):
         errors = set()
-    limits = [x.entry.row for x in differing if x.name.stat.startswith("ci_")]
+    limits = [x.entry.row for x in differing if QUANTITIES[x.name.stat].is_limit]
     errors |= {row for row in limits if limits.count(row) > 1}
     return [x.entry.row for x in differing if x.name.stat == "coef" and x.entry.row and x.entry.row in errors]

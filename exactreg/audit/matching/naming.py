@@ -18,8 +18,7 @@ from exactreg.statistics.graph import rests_on_covariance
 from exactreg.statistics.registry import QUANTITIES
 
 _DECLARED_AS = {"n_read": "n", "df_test": "df_inference", "cp_full": "cp", "z": "t", "df_term": "df"}
-_OF_CORRELATIONS = ("beta", "r", "r_partial", "r_part", "tolerance", "vif", "r2_predicted")
-"""Without an intercept, some programs measure these from zero and others from the mean."""
+"""The table reader's names that differ from the declared ones."""
 
 
 def quantity_name(
@@ -34,7 +33,7 @@ def quantity_name(
     `smaller` holds the terms of the model before this one, from which a change is measured.
     """
     stat = _DECLARED_AS.get(entry.stat, entry.stat)
-    if stat in ("aic", "bic") and model.declared.counts_like_stata:
+    if model.declared.counts_like_stata and f"{stat}_stata" in QUANTITIES:
         stat += "_stata"
     if model.layout == "worked":
         names = {"y": response, **names}
@@ -60,7 +59,12 @@ def programs_differ(entry: PrintedStatistic, name: Name, model: PrintedModel, m:
     quantity = QUANTITIES[stat]
     if entry.stat == "n_read" or (declared.is_panel and stat == "durbin_watson"):
         return True
-    if entry.in_anova and entry.row and "sequential" not in stat and _is_in_an_interaction(entry.row, model):
+    if (
+        entry.in_anova
+        and entry.row
+        and not quantity.is_sequential
+        and _is_in_an_interaction(entry.row, model)
+    ):
         return True
     if model.layout != "output" and (stat == "beta" or quantity.group == "criteria"):
         return True
@@ -80,15 +84,15 @@ def programs_differ(entry: PrintedStatistic, name: Name, model: PrintedModel, m:
         # derived from them are measured from the mean or from zero.
         is_own_kind = (declared.counts_like_stata and not declared.uncentred) or model.intercept_fixed
         is_about_the_mean = quantity.test == "p_f" or stat == "df_regression"
-        return (is_own_kind and is_about_the_mean) or stat in _OF_CORRELATIONS
+        return (is_own_kind and is_about_the_mean) or quantity.centring_varies
     return False
 
 
 def is_out_of_order(
-    entry: PrintedStatistic, model: PrintedModel, names: Mapping[str, str], m: Evaluator
+    entry: PrintedStatistic, name: Name, model: PrintedModel, names: Mapping[str, str], m: Evaluator
 ) -> bool:
     """Whether a table adds an interaction before a simpler term, which a formula here cannot do."""
-    if not (entry.row and entry.stat.endswith("_sequential")):
+    if not (entry.row and QUANTITIES[name.stat].is_sequential):
         return False
     printed, term = [names.get(label) for label in sequential_labels(model)], names[entry.row]
     if term not in printed or term not in m.terms:
@@ -110,6 +114,11 @@ def left_out(model: PrintedModel, entries: Sequence[PrintedStatistic], reason: P
     return (*own, *(Unread(each.label, each.printed.text, each.reason) for each in model.unread))
 
 
+def _needs_another_model(stat: str) -> bool:
+    """Cp is measured against the largest model, and a change against the model before."""
+    return stat == "cp" or "Terms" in QUANTITIES[stat].parameters.values()
+
+
 def section_without_data(model: PrintedModel) -> Section:
     """Each label is taken for a column. Tests that are not the usual t may have any degrees of freedom."""
     declared, labels = model.declared, term_labels(model)
@@ -126,7 +135,7 @@ def section_without_data(model: PrintedModel) -> Section:
     figures, others = [], []
     for entry in model.entries:
         name = quantity_name(entry, model, names, response)
-        needs_more = entry.stat.endswith("_change") or entry.stat == "cp"
+        needs_more = name is not None and _needs_another_model(name.stat) and entry.stat != "cp_full"
         if name and name.stat == "df_inference":
             name = None if has_other_tests else Name("df_residual")
         if name and not needs_more and not programs_differ(entry, name, model, None):

@@ -141,7 +141,8 @@ def best_covariance(
 
 def measures_error(stat: str) -> bool:
     """Whether the statistic rests on the standard errors, but not on the distribution of the tests."""
-    return rests_on_covariance(stat) and (stat in ("se", "cov") or QUANTITIES[stat].is_test_statistic)
+    quantity = QUANTITIES[stat]
+    return rests_on_covariance(stat) and (quantity.is_error or quantity.is_test_statistic)
 
 
 def _stars_explained(m: Evaluator, section: Section, starred: NamedFigures) -> int:

@@ -104,7 +104,7 @@ def _decisive(claims: list[Claim]) -> Iterator[tuple[Name, list[Claim]]]:
 def decisions(claims: list[Claim], off: Iterable[Claim]) -> list[ChangedDecision] | None:
     """The decisions that the figures in `off` change, or None where no figure decides a test."""
     doubted, tests = set(off), list(_decisive(claims))
-    limits = [claim for claim in claims if claim.name.stat in ("ci_low", "ci_high")]
+    limits = [claim for claim in claims if QUANTITIES[claim.name.stat].is_limit]
     changes = []
     for test, figures in tests:
         if claim := next((claim for claim in figures if claim in doubted), None):

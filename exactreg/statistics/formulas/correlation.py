@@ -28,7 +28,13 @@ from exactreg.values.expression import Expr, Number, f_tail, sqrt, total
 from exactreg.values.rounding import compare
 
 
-@quantity("term", title=say("Direct paths, the standardised coefficients"), test="p", is_listed=True)
+@quantity(
+    "term",
+    centring_varies=True,
+    title=say("Direct paths, the standardised coefficients"),
+    test="p",
+    is_listed=True,
+)
 def beta(m: Evaluator, x: Slope) -> Expr:
     """The standardised coefficient, which is the direct path from x to the response."""
     return coef(m, x) * sqrt(ss(m, x) / varying(m, m.response))
@@ -81,6 +87,7 @@ def _unexplained(m: Evaluator, x: Slope) -> Expr:
 
 @quantity(
     "term",
+    centring_varies=True,
     symmetric=True,
     applies_with=EFFECTS,
     bounds=CORRELATION,
@@ -126,6 +133,7 @@ def t_partial(m: Evaluator, x: Slope, z: Other = "") -> Expr:
 
 @quantity(
     "term",
+    may_be_one_sided=True,
     symmetric=True,
     applies_with=EFFECTS,
     bounds=SHARE,
@@ -140,6 +148,7 @@ def p_partial(m: Evaluator, x: Slope, z: Other = "") -> Expr:
 
 @quantity(
     "term",
+    centring_varies=True,
     applies_with=EFFECTS,
     bounds=CORRELATION,
     symbol="sr",

@@ -43,6 +43,7 @@ from exactreg.values.expression import Entry, Expr, Number, f_quantile, f_tail, 
 
 @quantity(
     "term",
+    is_error=True,
     symmetric=True,
     applies_with=ANY_ESTIMATOR,
     title=say("Covariances of the coefficients"),
@@ -95,6 +96,7 @@ def tests_df(m: Evaluator) -> Expr:
 
 @quantity(
     "term",
+    is_error=True,
     applies_with=ANY_ESTIMATOR,
     bounds=NOT_NEGATIVE,
     title=say("Standard errors of the coefficients"),
@@ -136,13 +138,13 @@ def t(m: Evaluator, x: Coefficient) -> Expr:
     return estimate / nonzero(error, say("the standard error is zero"))
 
 
-@quantity("term", applies_with=ANY_ESTIMATOR, title=say("Confidence limits"), is_listed=True)
+@quantity("term", is_limit=True, applies_with=ANY_ESTIMATOR, title=say("Confidence limits"), is_listed=True)
 def ci_low(m: Evaluator, x: Coefficient, level: Probability = "0.95") -> Expr:
     """The lower confidence limit of a coefficient."""
     return coef(m, x) - t_multiplier(m, level) * se(m, x)
 
 
-@quantity("term", applies_with=ANY_ESTIMATOR, title=say("Confidence limits"), is_listed=True)
+@quantity("term", is_limit=True, applies_with=ANY_ESTIMATOR, title=say("Confidence limits"), is_listed=True)
 def ci_high(m: Evaluator, x: Coefficient, level: Probability = "0.95") -> Expr:
     """The upper confidence limit of a coefficient."""
     return coef(m, x) + t_multiplier(m, level) * se(m, x)

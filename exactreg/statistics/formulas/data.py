@@ -89,7 +89,7 @@ def sd(m: Evaluator, x: Variable) -> Expr:
     return sqrt(ss(m, x) / nonzero(n(m) - 1, say("there is just one row")))
 
 
-@quantity("data", symbol="CV")
+@quantity("data", may_be_in_percent=True, symbol="CV")
 def cv(m: Evaluator, x: Variable) -> Expr:
     """The coefficient of variation of x, as a fraction."""
     return sd(m, x) / nonzero(mean(m, x), say("the mean of {variable} is zero", variable=x))
@@ -109,6 +109,7 @@ def max_(m: Evaluator, x: Variable) -> Expr:
 
 @quantity(
     "data",
+    centring_varies=True,
     symmetric=True,
     bounds=CORRELATION,
     title=say("Simple correlations"),
@@ -132,7 +133,7 @@ def t_r(m: Evaluator, x: Variable, y: Variable) -> Expr:
     return t_of_correlation(r(m, x, y), n(m) - 2)
 
 
-@quantity("data", symmetric=True, bounds=SHARE, title=say("P-value"), test="p_r")
+@quantity("data", may_be_one_sided=True, symmetric=True, bounds=SHARE, title=say("P-value"), test="p_r")
 def p_r(m: Evaluator, x: Variable, y: Variable) -> Expr:
     """The two-sided p-value of a simple correlation."""
     return f_tail(t_r(m, x, y) ** 2, 1, n(m) - 2)

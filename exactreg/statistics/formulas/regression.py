@@ -287,6 +287,7 @@ def r2_within(m: Evaluator) -> Expr:
 
 @quantity(
     "model",
+    may_be_in_percent=True,
     applies_with=ANY_ESTIMATOR,
     bounds=SHARE,
     title=say("Coefficient of determination"),
@@ -311,6 +312,7 @@ def u_from_r2(m: Evaluator) -> Expr:
 
 @quantity(
     "model",
+    may_be_in_percent=True,
     applies_with=ANY_ESTIMATOR,
     title=say("Adjusted coefficient of determination"),
     test="p_f",
@@ -347,7 +349,7 @@ def path_residual(m: Evaluator) -> Expr:
     return sqrt(1 - r2(m))
 
 
-@quantity("model", applies_with=ANY_ESTIMATOR)
+@quantity("model", may_be_in_percent=True, applies_with=ANY_ESTIMATOR)
 def cv_residual(m: Evaluator) -> Expr:
     """The standard error of estimate over the response's mean. SAS prints it in percent, as Coeff Var."""
     return sigma(m) / nonzero(mean(m, m.response), say("the mean of {variable} is zero", variable=m.response))

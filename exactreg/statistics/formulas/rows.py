@@ -197,7 +197,7 @@ def press(m: Evaluator) -> Expr:
     return zero_if_perfect(m, unless_leverage_one(m, row_sums.sum_of_deleted_squares(m)))
 
 
-@quantity("model", applies_with=EFFECTS)
+@quantity("model", centring_varies=True, applies_with=EFFECTS)
 def r2_predicted(m: Evaluator) -> Expr:
     """1 - PRESS over the total sum of squares, as Minitab prints it."""
     return 1 - press(m) / varying_response(m)

@@ -34,6 +34,7 @@ from exactreg.values.expression import Expr, Number, f_tail, total
 
 @quantity(
     "term",
+    may_be_one_sided=True,
     applies_with=ANY_ESTIMATOR,
     bounds=SHARE,
     title=say("P-value"),
@@ -207,7 +208,7 @@ def _up_to(m: Evaluator, x: Effect) -> tuple[Evaluator, Evaluator]:
     return before, before.with_term(x)
 
 
-@quantity("term", applies_with=EFFECTS, is_count=True, bounds=NOT_NEGATIVE)
+@quantity("term", is_sequential=True, applies_with=EFFECTS, is_count=True, bounds=NOT_NEGATIVE)
 def df_sequential(m: Evaluator, x: Effect) -> Expr:
     """The degrees of freedom that a term adds to those before it."""
     if x in m.layout.index:
@@ -217,6 +218,7 @@ def df_sequential(m: Evaluator, x: Effect) -> Expr:
 
 @quantity(
     "term",
+    is_sequential=True,
     applies_with=EFFECTS,
     bounds=NOT_NEGATIVE,
     test="p_sequential",
@@ -233,6 +235,7 @@ def ss_sequential(m: Evaluator, x: Effect) -> Expr:
 
 @quantity(
     "term",
+    is_sequential=True,
     applies_with=EFFECTS,
     bounds=NOT_NEGATIVE,
     test="p_sequential",
@@ -246,6 +249,7 @@ def ms_sequential(m: Evaluator, x: Effect) -> Expr:
 
 @quantity(
     "term",
+    is_sequential=True,
     applies_with=EFFECTS,
     bounds=NOT_NEGATIVE,
     test="p_sequential",
@@ -260,6 +264,7 @@ def f_sequential(m: Evaluator, x: Effect) -> Expr:
 
 @quantity(
     "term",
+    is_sequential=True,
     applies_with=EFFECTS,
     bounds=SHARE,
     test="p_sequential",
@@ -334,13 +339,20 @@ def p_type2(m: Evaluator, x: Effect) -> Expr:
     return f_tail(f_type2(m, x), df_type2(m, x), tests_df(m))
 
 
-@quantity("term", bounds=NOT_NEGATIVE, title=say("Variance inflation factors"), symbol="VIF", is_listed=True)
+@quantity(
+    "term",
+    centring_varies=True,
+    bounds=NOT_NEGATIVE,
+    title=say("Variance inflation factors"),
+    symbol="VIF",
+    is_listed=True,
+)
 def vif(m: Evaluator, x: Slope) -> Expr:
     """The variance inflation factor; uncentred without an intercept."""
     return c(m, x, x) * normal(m, x, x)
 
 
-@quantity("term", bounds=SHARE)
+@quantity("term", centring_varies=True, bounds=SHARE)
 def tolerance(m: Evaluator, x: Slope) -> Expr:
     """The reciprocal of the variance inflation factor."""
     return 1 / vif(m, x)

@@ -75,12 +75,9 @@ class Candidates:
         return all(name in self.trusted for name in names)
 
     def can_explain(self, added: Assumptions, claim: Claim) -> bool:
-        """False if the roundings are too fine to move any trial as far as the figure.
-
-        It is also false for a figure that a trial gives without them, since that is no evidence for them.
-        """
+        """False if the roundings are too fine to move any trial as far as the figure."""
         each = [(self._dependence_of(claim, rounding.family), rounding.places) for rounding in added]
-        return 0 < min(own.miss for own, _ in each) <= sum(own.reach(places) for own, places in each)
+        return sum(own.reach(places) for own, places in each) >= min(own.miss for own, _ in each)
 
     def misfit(self, added: Assumptions, claims: Collection[Claim]) -> float:
         """For ordering: how far the roundings' usual effects are from the errors of the figures."""

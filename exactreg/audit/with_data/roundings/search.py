@@ -327,13 +327,15 @@ class RoundingSearch:
 
 
 def _are_many_far_off(diagnosis: Diagnosis, share: float) -> bool:
-    """Whether many figures miss every trial by this share of their size, and not just in the last digit."""
+    """Whether many figures miss every trial by this share of their size, and not just in the last digit.
+
+    A figure that comes straight from the rows has no trial, and counts however little it is off.
+    """
     far = 0
     for claim, replayed in diagnosis.wrong.items():
         printed = claim.printed
-        results = replayed or [to_places(claim.value.expr, printed.places)]
-        miss = min(abs(printed.value - result) for result in results)
-        far += miss >= max(10 * printed.unit, Decimal(share) * abs(printed.value))
+        least = max(10 * printed.unit, Decimal(share) * abs(printed.value))
+        far += all(abs(printed.value - result) >= least for result in replayed)
     return far >= _MANY_FAR_OFF
 
 

@@ -44,9 +44,7 @@ def command(
     The exit status is 1 when a figure is wrong or a table does not follow from the data, and 2 when nothing
     could be judged.
     """
-    from exactreg.audit.cases.case_file import case_text
-    from exactreg.audit.checking import case_to_save, check
-    from exactreg.report.output import write_file
+    from exactreg.audit.checking import check
 
     output = Output(options, [*sources, *(Path(source, "case.toml") for source in sources), data])
     with progress_bar():
@@ -56,9 +54,13 @@ def command(
         protect_inputs(output.path, own_data)
         output.also_writes("--save-case", save_case, may_replace=False)
         if save_case:
+            from exactreg.audit.cases.case_file import case_text
+            from exactreg.audit.saved_case import saved_case
+            from exactreg.report.output import write_file
+
             if len(result.files) > 1:
                 raise InputError("--save-case takes one file at a time.")
-            write_file(save_case, case_text(case_to_save(result.files[0]), Path(save_case).parent))
+            write_file(save_case, case_text(saved_case(result.files[0]), Path(save_case).parent))
         text = output.render(result)
     output.write(text)
     if not result.has_judged:

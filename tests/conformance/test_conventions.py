@@ -64,3 +64,8 @@ def test_a_problem_made_to_expose_a_definition_excuses_it_only_when_declared():
     failures = {each.problem for each in exactreg.grade(engine=centred).problems if not each.passed}
     assert failures == {"nist-noint1", "no-intercept"}
     assert exactreg.grade(engine=centred, convention="total=centred").passed
+
+
+def test_a_name_that_states_its_convention_gets_no_other():
+    assert exactreg.grade({"nist-noint2": {"bic_r": STATA_AIC - 2 + 2 * math.log(3)}}).passed
+    assert not exactreg.grade({"nist-noint2": {"bic_r": MISFIT + math.log(3)}}).passed

@@ -1,5 +1,7 @@
 """Other libraries: their built-in engines, and `grade(fitted)`."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,3 +92,12 @@ def test_fits_of_linearmodels(frame):
     two_stage = library.IV2SLS.from_formula("y ~ 1 + x + [price ~ z]", frame, weights=frame.w)
     assert_passes(two_stage.fit(), large_sample="all")
     assert_passes(two_stage.fit(cov_type="unadjusted", debiased=True))
+
+
+def test_statsmodels_fails_where_it_is_known_to():
+    pytest.importorskip("statsmodels")
+    known, sound = {"nist-filip", "offset-timestamps"}, {"textbook-wheat", "weights-plain", "no-intercept"}
+    problems, solve = exactreg.suite().problems, find_engine("statsmodels", None).solve
+    with warnings.catch_warnings(action="ignore"):
+        scorecard = exactreg.grade({key: solve(problems[key]) for key in sorted(known | sound)})
+    assert {key for key in known | sound if not scorecard[key].passed} == known

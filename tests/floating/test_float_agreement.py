@@ -140,6 +140,12 @@ def model_that_has(stat):
     return exactreg.fit(panel(), "y ~ x | firm | price ~ z1 + z2", cluster="state")
 
 
+@pytest.mark.parametrize("robust", ["hc0", "hc1", "hc2", "hc3"])
+def test_every_quantity_is_held_to_six_digits_with_robust_errors(robust):
+    plain, _ = compare(exactreg.fit("wheat"))
+    assert compare(exactreg.fit("wheat", robust=robust)) == (plain, [])
+
+
 def test_every_quantity_is_held_to_six_digits_or_more():
     plain, general = compare(model_that_has("coef")), compare(model_that_has("n_clusters"))
     assert (plain[0] | general[0], plain[1] + general[1]) == (set(QUANTITIES), [])

@@ -1,6 +1,8 @@
 """The bundled cases, through both engines."""
 
+import csv
 import math
+import random
 from fractions import Fraction
 from functools import cache
 
@@ -8,10 +10,12 @@ import pytest
 
 import exactreg
 from exactreg.audit.sources import open_source
+from exactreg.audit.with_data.roundings.search import RoundingSearch
 from exactreg.conformance.score import score
 from exactreg.conformance.tolerance import Tolerance
 from exactreg.conformance.twin import float_twin
-from exactreg.readers.bundled import case_names
+from exactreg.readers.bundled import CASES, case_names
+from exactreg.report.result import Style
 from exactreg.statistics.arguments import resolve
 
 check = cache(exactreg.check)
@@ -92,3 +96,21 @@ def test_the_typos_of_hald_and_wire_bond():
     wrong = [finding.printed for finding in check("wire-bond") if finding.verdict == "wrong"]
     assert wrong == ["8008.37", "274811.31"]
     assert check("body-fat").counts == {"correct": 51}
+
+
+def test_the_sum_of_wheats_partial_sums_is_cut_off_or_else_replayed():
+    assert str(exactreg.check("wheat")["ss_partial_sum"].reason) == "115.9992, cut off"
+    text = (CASES / "wheat" / "case.toml").read_text(encoding="utf-8").replace('"data.csv"', '"wheat"')
+    finding = exactreg.check(text.replace('"98.06"', '"97.06"').replace('"115.99"', '"114.99"'))[
+        "ss_partial_sum"
+    ]
+    assert finding.verdict == "carried" and "97.06 + 4.51 + 13.42" in Style().plain(finding.reason)
+
+
+@pytest.mark.parametrize("case", ["wheat", "hald-cement", "body-fat"])
+def test_no_rounding_is_looked_for_in_figures_of_other_data(case, monkeypatch):
+    header, *rows = csv.reader((CASES / case / "data.csv").read_text(encoding="utf-8").splitlines())
+    rng = random.Random(1)
+    data = {name: [f"{float(x[j]) * rng.gauss(1, 0.2):.2f}" for x in rows] for j, name in enumerate(header)}
+    monkeypatch.setattr(RoundingSearch, "assume_one_rounding", lambda *_: pytest.fail("it was looked for"))
+    assert "may not be the author's" in exactreg.check(case, data).summary()

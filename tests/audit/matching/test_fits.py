@@ -79,6 +79,10 @@ def test_what_is_of_another_fit_is_checked_without_the_data(printed, name):
     result = exactreg.check(*printed(name))
     assert result.passed
     assert {"correct"} < set(result.counts) - {"rounding"} <= {"correct", "consistent", "unchecked"}
+    # What the data does not confirm has just the verdict that it has without the data.
+    alone = exactreg.check(printed(name)[0])
+    for own, other in zip(result, alone, strict=True):
+        assert own.verdict in ("correct", "rounding", other.verdict)
 
 
 @pytest.mark.parametrize("name", OF_OTHER_DATA)

@@ -98,8 +98,9 @@ def test_a_singular_design_of_statsmodels():
     data = sm.datasets.stackloss.load_pandas().data.eval("TWICE = 2 * AIRFLOW")
     with warnings.catch_warnings(action="ignore"):
         text = str(sm.OLS.from_formula("STACKLOSS ~ AIRFLOW + TWICE", data).fit().summary())
-    assert set(exactreg.check(text).counts) <= {"consistent", "unchecked"}
-    assert exactreg.check(text, data).passed
+    assert set(exactreg.check(text).counts) == {"consistent", "unchecked"}
+    result = exactreg.check(text, data)
+    assert result.passed and result["coef[AIRFLOW]"].verdict == "consistent"
 
 
 def test_errors_by_clusters_that_the_data_lacks_are_checked_without_it():
@@ -130,8 +131,10 @@ def from_gretl(tmp_path, commands):
 )
 def test_what_gretl_defines_otherwise_is_not_wrong(tmp_path, commands):
     text, data = from_gretl(tmp_path, commands)
-    assert {"correct"} < set(exactreg.check(text, data).counts) <= {"correct", "consistent", "unchecked"}
-    assert set(exactreg.check(text).counts) <= {"consistent", "unchecked"}
+    result, alone = exactreg.check(text, data), exactreg.check(text)
+    assert {"correct"} < set(result.counts) <= {"correct", "consistent", "unchecked"}
+    assert {f.verdict for f in result if f.name.startswith("coef")} == {"correct"}
+    assert set(alone.counts) - {"unchecked"} == {"consistent"}
 
 
 def test_gretl(tmp_path):

@@ -5,15 +5,18 @@ import pickle
 import re
 
 import pytest
+import sympy
 
 import exactreg
 from exactreg.engine import tableau
 from exactreg.phrases import say
+from exactreg.statistics.formulas.data import normal
 from exactreg.statistics.registry import QUANTITIES
 from exactreg.teaching.proofs import report
 from exactreg.teaching.proofs.algebra import follows
 from exactreg.teaching.proofs.chains import Chain, ProofChecker, Theorem, by_rule, since
 from exactreg.teaching.proofs.dropping import b_j, c_jj, t
+from exactreg.teaching.proofs.examples import are_equal
 from exactreg.teaching.proofs.least_squares import INVERSE, C, X, b, e, errors, y
 from exactreg.teaching.proofs.report import IDENTITIES
 from exactreg.teaching.proofs.sampling import E, H
@@ -128,6 +131,34 @@ def test_a_spoiled_formula_breaks_its_proof(monkeypatch, name, formula):
     checker = ProofChecker()
     ties = [tie for tie in IDENTITIES[name].ties if re.findall(r"\w+", tie.name)[-1] == formula]
     assert not all(map(checker.tie_holds, ties))
+
+
+def test_a_wrong_update_fails_the_command(monkeypatch):
+    one_at_a_time = lambda m, x: normal(m, x, "y") / normal(m, x, x)  # noqa: E731
+    monkeypatch.setitem(QUANTITIES["coef"].routes, "coef_after_drop", one_at_a_time)
+    result = run("derive", "drop")
+    assert result.exit_code == 1
+    assert re.search(r"Not proved: exactreg calculates something else for .*coef_after_drop", result.output)
+
+
+def test_equal_squares_are_not_enough_in_an_example():
+    assert are_equal([sympy.sqrt(8)], [2 * sympy.sqrt(2)])
+    assert not are_equal([sympy.sqrt(2)], [-sympy.sqrt(2)])
+
+
+@pytest.mark.parametrize(
+    ("name", "stat", "simple"),
+    [
+        ("normal-equations", "coef", lambda m, x: normal(m, x, "y") / normal(m, x, x)),
+        ("partial-ss", "ss_partial", lambda m, x: QUANTITIES["ss_regression"](m)),
+        ("partial-correlation", "r_partial", lambda m, x, *_: QUANTITIES["r"](m, x, "y")),
+    ],
+)
+def test_a_formula_that_is_true_for_one_predictor_alone_is_not_proved(monkeypatch, name, stat, simple):
+    right = QUANTITIES[stat].textbook
+    spoiled = lambda m, x, *rest: (right if x == "Intercept" else simple)(m, x, *rest)  # noqa: E731
+    monkeypatch.setattr(QUANTITIES[stat], "textbook", spoiled)
+    assert not exactreg.derive(name).holds
 
 
 def test_wrong_degrees_of_freedom_fail_the_command(monkeypatch):

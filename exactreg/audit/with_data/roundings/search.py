@@ -61,6 +61,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from fractions import Fraction
 from itertools import chain, product
 from typing import Literal, NamedTuple
 
@@ -334,8 +335,8 @@ def _are_many_far_off(diagnosis: Diagnosis, share: float) -> bool:
     far = 0
     for claim, replayed in diagnosis.wrong.items():
         printed = claim.printed
-        least = max(10 * printed.unit, Decimal(share) * abs(printed.value))
-        far += all(abs(printed.value - result) >= least for result in replayed)
+        least = max(10 * printed.unit, Fraction(share) * abs(Fraction(printed.value)))
+        far += all(Fraction(abs(printed.value - result)) >= least for result in replayed)
     return far >= _MANY_FAR_OFF
 
 

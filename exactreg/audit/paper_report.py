@@ -34,13 +34,15 @@ _COLOURS: dict[Verdict, Literal["right", "doubtful", "wrong", "unchecked"]] = {
 
 def place_text(place: Place, *, with_file: bool) -> Inline:
     """Such as "page 4". The file is named where it is one of several, or a part of one."""
-    spot = (
-        say("page {page}", page=place.page)
-        if place.page
-        else say("line {line}", line=place.line)
-        if place.line
-        else ""
-    )
+    spot: Inline = ""
+    if place.page:
+        spot = say("page {page}", page=place.page)
+    elif place.line:
+        spot = say("line {line}", line=place.line)
+    elif place.table:
+        spot = say("table {number} of the file", number=place.table)
+    elif place.paragraph:
+        spot = say("paragraph {number}", number=place.paragraph)
     return _joined([place.file if with_file else "", spot])
 
 
@@ -60,7 +62,7 @@ def contradiction_text(contradiction: Contradiction, *, with_file: bool) -> Phra
         else "",
     ]
     if model.layout == "sentence" and contradiction.row and not (model.place.page or model.place.line):
-        # A Word file has neither pages nor lines, so the reader searches for the words.
+        # Word shows no numbers for its paragraphs, so the reader searches for the words.
         where.append(say("at '{words}'", words=contradiction.row))
     if not any(where):
         return say("{sentence}.", sentence=contradiction.sentence)
@@ -117,7 +119,7 @@ def overview(
         counts = Counter(finding.verdict for finding in own)
         tested, place = len(own) - counts["unchecked"], group[0].place
         reasons = Counter(finding.reason for finding in own if finding.verdict == "unchecked")
-        where = place._replace(page=None, line=None) if group[0].layout == "sentence" else place
+        where = Place(place.file) if group[0].layout == "sentence" else place
         cells = [
             _joined([place_text(where, with_file=with_file), _name(group[0])]),
             *map(str, (len(own), tested, counts["wrong"])),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from exactreg.audit.documents import limits
@@ -92,6 +92,19 @@ def join_downwards(rows: list[GridRow], continuations: set[tuple[int, int]]) -> 
                 origins[cell.column] = (number, len(joined[number]))
                 joined[number].append(cell)
     return tuple(GridRow(tuple(cells), row.place) for cells, row in zip(joined, rows, strict=True))
+
+
+def numbered(contents: Iterable[Content]) -> Iterator[Content]:
+    """Gives each table and each paragraph its number. A block of pasted output counts as one paragraph."""
+    tables = paragraphs = 0
+    for content in contents:
+        if isinstance(content, CellGrid):
+            tables += 1
+            rows = tuple(row._replace(place=row.place._replace(table=tables)) for row in content.rows)
+            yield content._replace(rows=rows, place=content.place._replace(table=tables))
+        elif content.text.strip():
+            paragraphs += 1
+            yield content._replace(place=content.place._replace(paragraph=paragraphs))
 
 
 def is_caption(text: str) -> bool:

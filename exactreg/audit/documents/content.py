@@ -6,11 +6,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 
 class Place(NamedTuple):
-    """Where something stands: on a page of a PDF, or on a line of a text file. Both count from 1."""
+    """Where something stands: on a page of a PDF, or on a line of a text file. All count from 1."""
 
     file: str
     page: int | None = None
     line: int | None = None
+    table: int | None = None
+    paragraph: int | None = None
+    """A Word file has neither pages nor lines, so its tables and its paragraphs are counted."""
 
 
 class GridCell(NamedTuple):

@@ -6,7 +6,7 @@ import re
 from pathlib import Path, PurePath
 
 from exactreg.audit.documents import limits
-from exactreg.audit.documents.building import with_captions_and_notes
+from exactreg.audit.documents.building import numbered, with_captions_and_notes
 from exactreg.audit.documents.content import Content, Place
 from exactreg.audit.documents.decoding import decode
 from exactreg.audit.documents.formats.embedded import is_bare_tabular, split_at_markup
@@ -64,7 +64,7 @@ def _read_archive(content: bytes, label: str) -> list[Content]:
     if any(name.startswith("word/document") for name in archive.names):
         from exactreg.audit.documents.office.docx import read_docx
 
-        return read_docx(archive)
+        return list(numbered(read_docx(archive)))
     from exactreg.audit.documents.office import workbook
 
     if "xl/workbook.xml" in archive.names:
@@ -85,7 +85,7 @@ def _read_string(text: str, label: str, folder: Path | None, encoding: str | Non
     if head.startswith("{\\rtf"):
         from exactreg.audit.documents.office.rtf import read_rtf
 
-        return read_rtf(text, label)
+        return list(numbered(read_rtf(text, label)))
     if head.startswith("{smcl}"):
         from exactreg.audit.documents.formats.smcl import smcl_to_text
 

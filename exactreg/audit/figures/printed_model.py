@@ -88,6 +88,8 @@ class FitDescription:
     uncentred: bool = False
     legend: dict[str, str] = field(default_factory=dict)
     """Each mark's level: {"*": "0.05", "**": "0.01"}."""
+    stars_the_constant: bool = False
+    """Its legend is that of a program, which treats the constant like any other term."""
     starred: str | None = None
     """The statistic that bears the marks."""
 
@@ -126,6 +128,10 @@ class PrintedModel:
             return self.title
         if self.place.page:
             return f"{kind} on page {self.place.page}"
+        if self.place.table:
+            return f"{kind} {self.place.table} of the file"
+        if self.place.paragraph:
+            return f"{kind} in paragraph {self.place.paragraph}"
         return f"{kind} at line {self.place.line}" if self.place.line else kind
 
     @property

@@ -109,10 +109,10 @@ def rows_of_passage(passage: Passage) -> list[TableRow]:
     lines = _INVISIBLE.sub("", text).split("\n")
     if all(line.startswith(">") for line in lines if line.strip()):
         lines = [line[1:] for line in lines]
-    mark, (file, page, first) = _decimal_mark(passage.text), passage.place
+    mark, first = _decimal_mark(passage.text), passage.place.line
     rows = []
     for index, raw in enumerate(lines):
-        place = Place(file, page, first + index if first and passage.is_preformatted else first)
+        place = passage.place._replace(line=first + index if first and passage.is_preformatted else first)
         line = plain(_COMMENT_PREFIX.sub("", html.unescape(raw) if ";" in raw else raw)).rstrip()
         pieces = _with_line_breaks(line)
         if passage.is_preformatted or len(pieces) > 1:

@@ -244,7 +244,8 @@ class TableReader:
             run.state(list(other_statements(row.text)), row.place)
         if not table:
             return
-        self.quiet += 1
+        # Stata's "(dropped)" and "(omitted)" are rows of the table, though they have no figure.
+        self.quiet = 0 if row.values and not row.figures else self.quiet + 1
         if self._ends(table, row, has_statements):
             self.table = None
         elif len(row.figures) > 1 and table.heading.kind == "terms":

@@ -47,6 +47,7 @@ def _tokens(digits: str) -> re.Pattern[str]:
 _TOKENS = {mark: _tokens(digits) for mark, digits in _DIGITS.items()}
 _NEXT = r"(?=\s*[-+−–<>]?\ ?(?:\.?\d|inf|∞))"
 _JOINER = re.compile(rf"\s*(?:[,;~～至]|to\b|±|\+/-){_NEXT}|[-–—−/]{_NEXT}|\s[-–—−]\s{_NEXT}|[,;](?=\s|$)")
+_SPLIT_FIGURE = re.compile(r"(?<![\w.,])\d+ \.?\d|\d \d+(?![\d.,]| ?%)")
 _COLUMN_NUMBER = re.compile(r"\(?(?i:model|模型)?[(\[]?(\d{1,2}|[IVX]{1,4})[a-z]?[)\]]?")
 _PLAIN = str.maketrans(
     {"∗": "*", "＊": "*", "⁎": "*", "（": "(", "）": ")", "，": ",", "＜": "<", "＞": ">", "\n": " "}
@@ -147,7 +148,7 @@ class TableRow:
             return list(self._scan(whole, start))
         offset = 0
         for cell in self.cells:
-            own = [] if cell.is_doubtful else list(self._scan(cell, offset))
+            own = [] if cell.is_doubtful or self._has_split_figure(cell) else list(self._scan(cell, offset))
             # In "Pain, scored from 0 to 10" the numbers are part of the label.
             is_a_range = len(own) == 2 and bool(own[1].joiner) and all(value.is_whole for value in own)
             is_label_and_figures = not found and len(own) > 1 and cell is self.cells[-1] and not is_a_range
@@ -162,6 +163,13 @@ class TableRow:
                 self.words.append(cell)
             offset += len(cell.text) + 1
         return found
+
+    def _has_split_figure(self, cell: GridCell) -> bool:
+        """Whether a stray space may have made two figures of one, as in "4 1.7" or "0.2 5"."""
+        if cell is self.cells[0] or not _SPLIT_FIGURE.search(cell.text):
+            return False
+        # In a PDF, two narrow columns may have run together.
+        return not self.place.page or "(" in cell.text
 
     @cached_property
     def figures(self) -> list[RowValue]:

@@ -159,6 +159,7 @@ def describe_table(declared: FitDescription, around: str) -> None:
         r"|likelihood[-\s]ratio test|log-?rank|mann.whitney|wilcoxon|chi-squared? test|floating absolute"
     )
     declared.legend = declared.legend or read_legend(around)
+    declared.stars_the_constant = says(r"signif\. codes|\*p<0\.1; \*\*p<0\.05; \*\*\*p<0\.01")
     declared.responses += [match["name"] for match in pattern(_RESPONSE).finditer(around) if match["name"]]
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from exactreg.audit.figures.printed import PrintedNumber
-from exactreg.audit.without_data.intervals import SHARE, UP, Interval
+from exactreg.audit.without_data.intervals import NOT_NEGATIVE, SHARE, UP, Interval, negate
 from exactreg.audit.without_data.printed.coefficients import GROUPS, implied
 from exactreg.audit.without_data.printed.facts import (
     Fact,
@@ -70,7 +70,10 @@ def find_conflict(facts: Sequence[Fact], solver: Solver) -> Conflict:
     # A count that many figures share is seldom the one at fault.
     blamed = [fact for fact in blamed if not is_count(fact.entry.stat)] or blamed
     sentence = _contradiction(core, blamed, solver)
-    if len(blamed) == 1 and len(slips := meant.get(id(blamed[0]), [])) == 1:
+    # Where a second figure is wrong too, a value that fits some of the others would be a poor guess.
+    slips = meant.get(id(blamed[0]), []) if everything is facts and len(blamed) == 1 else []
+    # Any small p-value would fit as 0.000, so that is no guess worth making.
+    if len(slips) == 1 and slips[0].value:
         value = slips[0].value.scaleb(2, UP) if slips[0].percent else slips[0].value
         sentence = say(
             "{sentence}; {meant} in place of {printed} would fit",
@@ -139,7 +142,7 @@ def _contradiction(core: Sequence[Fact], blamed: Sequence[Fact], solver: Solver)
         )
     for subject in (*reversed([x for x in blamed if any(x is y for y in core)]), *reversed(core)):
         others = _without(core, subject)
-        allowed = implied(subject.key, solved(others, solver) or {})
+        allowed = _allowed(subject, others, solver)
         if (
             not others
             or (not allowed.width.is_finite() and len(others) > 1)
@@ -161,6 +164,16 @@ def _contradiction(core: Sequence[Fact], blamed: Sequence[Fact], solver: Solver)
             return say("{sentence}; only its digit {place} and later differ", sentence=sentence, place=digit)
         return sentence
     return say("{figures} cannot all be right", figures=_series([_named(fact) for fact in core]))
+
+
+def _allowed(subject: Fact, others: Sequence[Fact], solver: Solver) -> Interval:
+    """The range that other figures give one. Where they leave its sign open, it keeps the printed sign."""
+    ranges = solved(others, solver) or {}
+    if subject.key == "coef":
+        side = NOT_NEGATIVE if subject.printed.value >= 0 else negate(NOT_NEGATIVE)
+        if not any(other.key in GROUPS["low"] + GROUPS["high"] for other in others):
+            ranges = solved([*others, subject._replace(interval=side)], solver) or ranges
+    return implied(subject.key, ranges)
 
 
 def first_wrong_digit(printed: PrintedNumber, allowed: Interval) -> int:

@@ -116,7 +116,21 @@ def _certain_premises(model: PrintedModel) -> set[Premise]:
         premises |= {"complete counts", "intercept"}
     if model.layout == "journal" and "classical F" in premises and not model.omits_terms:
         premises.add("intercept")
+        if _counts_every_parameter(model):
+            premises.add("complete counts")
     return premises
+
+
+def _counts_every_parameter(model: PrintedModel) -> bool:
+    """Whether a paper's table shows that nothing was absorbed, as stargazer's table of `lm` does.
+
+    F counts just the listed slopes, and s and the adjusted R² rest on the same degrees of freedom. Absorbed
+    effects would show in those. Rows of zero weight would not, so a weighted fit is left out.
+    """
+    own = {entry.stat: entry.printed.value for entry in model.entries if entry.row is None}
+    has_summary = {"f", "sigma", "df_residual", "r2", "r2_adjusted"} <= own.keys()
+    lists_every_term = INTERCEPT in model.rows and own.get("df_regression") == len(model.rows) - 1
+    return has_summary and lists_every_term and not model.declared.weighted
 
 
 def _listed_terms(model: PrintedModel, facts: Sequence[Fact]) -> Ranges:

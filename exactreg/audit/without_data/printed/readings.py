@@ -19,6 +19,7 @@ from exactreg.audit.figures.printed_model import PrintedModel
 from exactreg.audit.without_data.intervals import Interval, point
 from exactreg.audit.without_data.printed.coefficients import (
     GROUPS,
+    NORMAL,
     RowRules,
     df_ranges,
     solve_row,
@@ -98,12 +99,12 @@ def _count(model: PrintedModel, stat: str) -> Decimal | None:
 def plain_df(model: PrintedModel) -> tuple[Interval, ...]:
     declared = model.declared
     is_plain = not (declared.other_errors or declared.other_method or declared.normal_tests)
-    if (
-        model.layout == "output"
-        and is_plain
-        and (df := _count(model, "df_test") or _count(model, "df_residual"))
-    ):
+    df = (_count(model, "df_test") or _count(model, "df_residual")) if is_plain else None
+    if df and model.layout == "output":
         return (point(df),)
+    if df and model.layout == "journal" and _count(model, "df_residual"):
+        # Given errors of the author's own, stargazer takes its stars from the normal distribution.
+        return point(df), NORMAL
     return _any_df(model)
 
 
@@ -130,9 +131,9 @@ def _under(margin: float, **rules: object) -> OtherReading:
 
 def _other_tests(first: CoefficientRow, keys: set[str]) -> Iterator[OtherReading]:
     model, declared = first.model, first.model.declared
-    if model.layout == "output":
+    if model.layout == "output" or first.rules.df[0].is_point:
         yield OtherReading(lambda row: row.under(df=_any_df(row.model)), _TWO_ROWS)
-    else:
+    if model.layout != "output":
         yield _under(_ALWAYS if declared.one_sided else _ONE_ROW, one_sided=True)
     if declared.adjusted_p:
         yield _under(_ONE_ROW, other_test=True)
@@ -172,7 +173,7 @@ def _habits_of_papers(rows: Sequence[CoefficientRow], keys: set[str]) -> Iterato
     )
     yield _under(_TWO_ROWS, signed=False)
     yield OtherReading(_with_zeros_as_padding, _TWO_ROWS)
-    if not rows[0].is_constant_starred:
+    if not (rows[0].is_constant_starred or rows[0].model.declared.stars_the_constant):
         # Many papers never star the constant.
         yield OtherReading(
             lambda row: row.without(lambda x: x.is_stars and x.entry.row == INTERCEPT), _ONE_ROW

@@ -16,9 +16,6 @@ from exactreg.audit.documents import read_document, read_text
 from exactreg.audit.documents.content import Content, Passage
 from exactreg.audit.documents.decoding import decode
 from exactreg.audit.figures.printed_model import PrintedModel
-from exactreg.audit.matching.nist import read_reference
-from exactreg.audit.sentences import read_sentences
-from exactreg.audit.tables import read_tables
 from exactreg.errors import InputError, listed
 from exactreg.phrases import Phrase, say
 from exactreg.readers.bundled import bundled_case
@@ -109,6 +106,11 @@ def _case(text: str, label: str, folder: Path) -> Case:
 
 
 def _publication(contents: Sequence[Content], label: str) -> Publication:
+    # A case file needs none of the readers, which are slow to load.
+    from exactreg.audit.matching.nist import read_reference
+    from exactreg.audit.sentences import read_sentences
+    from exactreg.audit.tables import read_tables
+
     if contents and isinstance(first := contents[0], Passage) and (nist := read_reference(first.text, label)):
         contents = [first._replace(text=nist.text)]
         return Publication(label, contents, read_tables(contents)[0], nist.data, nist.formula)

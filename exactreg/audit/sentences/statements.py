@@ -64,7 +64,9 @@ _STATEMENT = re.compile(
     r")"
 )
 _BARE_INTERVAL = re.compile(rf" ?[\[(]{_RANGE}(?= ?[\]);,])")
-_SOME_RESULT = re.compile(r"[=<>] {0,2}\n?[-+\ufffd]? ?[.\d]|% ?(?:CI|[cC]onf|置信|可信)")
+_SOME_RESULT = re.compile(
+    r"[=<>] {0,2}\n?[-+\ufffd]? ?[.\d]|% ?(?:CI|[cC]onf|置信|可信)|[OHR]R:? \d+\.\d+ ?[(\[]"
+)
 _NOT_ITS_END = re.compile(rf" ?[/^*×] ?[\d(]| ?[-+±] ?{UNSIGNED}| \d|\ufffd|,\d+(?![.\d])|[A-Za-z]")
 _BETWEEN = re.compile(r"[,;()\[\] *]{0,6}\n?(?:and |with )?[,;()\[\] ]{0,8}")
 _REACH = 80

@@ -19,6 +19,7 @@ __all__ = ["read_tables"]
 _NEAREST_FITS = 20
 _RESULT_IN_WORDS = re.compile(
     r"[^\W\d]\)? ?[=:]? ?[-−]?\d*\.\d+\W{1,3}(?:95 ?% ?CI|[pP] ?[<=])|\d\) ?= ?[-−]?\d"
+    r"|^a?[OHR]R[:= ]+\d+\.\d+ ?[(\[]"
 )
 
 

@@ -34,6 +34,8 @@ _JMP_TEST = re.compile(
     re.MULTILINE,
 )
 """JMP sets "Prob > F" and its value under the F ratio. They are moved to a column of their own."""
+_HANGING_SIGN = re.compile(r"\d(?: +|e)-$")
+_LIMITS_WITH_A_COLON = re.compile(r"(?<=[(\[])([-−–]?\d*\.\d+) ?[:/] ?([-−–]?\d*\.\d+)(?=[)\]])")
 _SPACED_SIGN = re.compile(r"(?:^|(?<=[(\[])|(?<=[,;] )|(?<=to ))([-–−]) (?=\.?\d)")
 _DECIMAL_FIGURE = re.compile(r"(?<![^\s(\[])[-−]?(\d*[.,]\d+)(?![^\s*)\]eE])")
 _WORD_OR_FIGURE = re.compile(rf"(?P<figure>{FIGURE}\**(?!\S))|\S+")
@@ -54,6 +56,7 @@ def _decimal_mark(text: str) -> str:
 def _clean(text: str) -> str:
     # A stray space after the decimal point would make two figures of one.
     text = re.sub(r"(?<![\w.])(\d+\.) (?=\d+(?![\w.]))", r"\1", text) if ". " in text else text
+    text = _LIMITS_WITH_A_COLON.sub(r"\1, \2", text)
     return _SPACED_SIGN.sub(r"\1", _ABSOLUTE_VALUE.sub(r" \1 ", plain(text)).strip())
 
 
@@ -107,6 +110,10 @@ def rows_of_passage(passage: Passage) -> list[TableRow]:
         r"\g<heading>\g<gap>Prob > F\n\g<tested>\g<gap>\g<p>\n\g<error>\n\g<total>", passage.text
     )
     lines = _INVISIBLE.sub("", text).split("\n")
+    for index in range(len(lines) - 1, 0, -1):
+        # A page that is too narrow breaks a line after a minus.
+        if _HANGING_SIGN.search(lines[index - 1][-12:]) and re.match(r"\.?\d", lines[index]):
+            lines[index - 1 : index + 1] = lines[index - 1] + lines[index], " "
     if all(line.startswith(">") for line in lines if line.strip()):
         lines = [line[1:] for line in lines]
     mark, first = _decimal_mark(passage.text), passage.place.line

@@ -8,7 +8,13 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from exactreg.audit.tables.headings import TableHeading, TableKind, count_labels, possible_headings
+from exactreg.audit.tables.headings import (
+    TableHeading,
+    TableKind,
+    count_labels,
+    heading_from_figures,
+    possible_headings,
+)
 from exactreg.audit.tables.placing import continuation, place_row
 from exactreg.audit.tables.rows import TableRow
 from exactreg.audit.tables.side_by_side import estimates_in, heading_from_body
@@ -20,6 +26,7 @@ _MOST_HEADING_LINES = 12
 _MOST_LINES_ABOVE = 5
 _MOST_NOTE_LINES = 8
 _ROWS_TRIED = 14
+_ROWS_SAMPLED = 40
 _ROWS_TRIED_IN_VAIN = 4
 """In a program's output, a heading is given up if none of so many rows fits it."""
 _WEIGHT_OF_A_DOUBTFUL_ROW = 0.95
@@ -58,7 +65,13 @@ def _is_data(row: TableRow) -> bool:
 
 
 def find_heading(
-    rows: Sequence[TableRow], index: int, floor: int, last_kind: TableKind | None, *, in_grid: bool
+    rows: Sequence[TableRow],
+    index: int,
+    floor: int,
+    last_kind: TableKind | None,
+    around: str,
+    *,
+    in_grid: bool,
 ) -> Opening | None:
     """The heading that a row is part of, if there is one and its rows follow.
 
@@ -74,7 +87,7 @@ def find_heading(
     start = _start_of_heading(rows, index, floor, in_grid)
     lines = [line for line in rows[start:end] if line.text and not line.text.endswith(":")]
     best, best_score = None, 0.0
-    for heading in possible_headings(lines):
+    for heading in possible_headings(lines, _rows_of_figures(rows, end), around):
         if heading.kind == "more":
             if last_kind is None or in_grid or index > floor or row.cells[0].column == 0:
                 continue
@@ -84,6 +97,27 @@ def find_heading(
     if best is None or _is_better_read_by_brackets(best, rows[end : end + _ROWS_TRIED]):
         return None
     return Opening(best, lines, end)
+
+
+def find_figures(rows: Sequence[TableRow], index: int, floor: int, around: str) -> Opening:
+    """A table without a known heading, whose first row is this one."""
+    body, in_grid = _rows_of_figures(rows, index), not rows[index].by_characters
+    head = [row for row in rows[_start_of_heading(rows, index, floor, in_grid) : index] if row.text]
+    heading = heading_from_figures(head, body, around) if body else None
+    return Opening(heading, head, index if heading else index + max(1, len(body)))
+
+
+def _rows_of_figures(rows: Sequence[TableRow], index: int) -> list[TableRow]:
+    """Those from here to where something else begins."""
+    body: list[TableRow] = []
+    for row in rows[index : index + _ROWS_SAMPLED]:
+        is_gap = row.by_characters and not row.text
+        is_heading = not _is_data(row) and count_labels(row.text) > 1
+        if body and (is_gap or is_heading or _begins_something_else(row)):
+            break
+        if _is_data(row) and (not body or row.by_characters == body[0].by_characters):
+            body.append(row)
+    return body
 
 
 def _start_of_heading(rows: Sequence[TableRow], index: int, floor: int, in_grid: bool) -> int:

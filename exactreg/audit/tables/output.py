@@ -26,6 +26,7 @@ _OMITS_TERMS = (
     r"controls?\b|adjust(?:ed|ing) for|covariates|fixed[-\s]effects|\bfe\b|dumm|not (?:shown|reported)"
     r"|omitted|控制|固定效应"
 )
+_OTHER_ERRORS = r"cluster|^(?:s\.e\.|std\.errors|vcov)(?!.*\biid)"
 _MOST_CONTEXT_LINES = 60
 _CHI2_ROW = "model χ²"
 
@@ -58,6 +59,10 @@ class OutputRun:
         self._columns: dict[PrintedModel, tuple[str, int]] = {}
         """Each model's panel and column."""
         self._panels: dict[str, int] = {}
+
+    @property
+    def around(self) -> str:
+        return f"{self.caption} {self.notes}"
 
     def model(self, column: int) -> PrintedModel:
         if column not in self.current:
@@ -252,7 +257,7 @@ class OutputRun:
             stated += methods.findall(" ".join([self.caption, self.notes, *self.lines, *names]))
         declared.other_method = next(iter(stated), None)
         declared.other_errors |= any(
-            "cluster" in f"{label} {cell}".casefold() for label, cell in model.text_rows
+            pattern(_OTHER_ERRORS).search(f"{label} {cell}") for label, cell in model.text_rows
         )
         has_switches = any(not pattern(r"no?|否").fullmatch(cell) for _, cell in model.text_rows)
         model.omits_terms |= (

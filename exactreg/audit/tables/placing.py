@@ -61,6 +61,8 @@ def _holds_its_brackets(below: TableRow, row: TableRow) -> bool:
         return False
     if below.is_numbering and len(below.figures) > len(row.figures):
         return False
+    if below.label[:1].isupper() and all(value.is_whole for value in below.figures):
+        return False  # A row of its own, such as "Outcome range [1, 5]".
     if pattern(r"\b(?:ci|interval)\b").search(below.label):
         # A label beside brackets is mostly the rest of a long one, but "Prediction interval" is a row's own.
         return bool(look_up(ROWS_THAT_GO_ON, below.label)) and not pattern(NOT_A_TERM).search(row.label)
@@ -118,7 +120,7 @@ def place_row(heading: TableHeading, row: TableRow, below: Sequence[TableRow] = 
     counted = _by_count(heading, row, below)
     if counted and placed and counted.cells == placed.cells:
         return placed._replace(is_complete=True)
-    if counted and placed and not heading.by_characters:
+    if counted and placed and not heading.by_characters and not _is_crowded(heading, placed.cells):
         # In a grid, figures are matched to columns by their order only if the row has shifted to the left,
         # as happens when a cell that spans several rows is lost.
         last_column, last_value = counted.cells[-1]
@@ -150,15 +152,19 @@ def _by_position(heading: TableHeading, row: TableRow, below: Sequence[TableRow]
         return None
     cells = [cell for span in sorted(under) for cell in _by_shape(heading.spans[span], under[span])]
     # In a line of text, two figures under one heading show that the line is out of place.
-    is_crowded = any(
-        column.stat == "?" and not value.bracket and heading.spans[column.start, column.end][0].stat != "?"
-        for column, value in cells
-    )
-    if is_crowded and heading.by_characters:
+    if heading.by_characters and _is_crowded(heading, cells):
         return None
     filled = {(column.start, column.stat) for column, _ in cells}
     is_complete = all((x.start, x.stat) in filled for x in heading.columns if x.stat != "?")
     return PlacedRow(_label(row, own[0] if own else None, first_known), cells, is_complete)
+
+
+def _is_crowded(heading: TableHeading, cells: Sequence[tuple[TableColumn, RowValue]]) -> bool:
+    """Whether a known heading has more figures under it than it names."""
+    return any(
+        column.stat == "?" and not value.bracket and heading.spans[column.start, column.end][0].stat != "?"
+        for column, value in cells
+    )
 
 
 def _is_in_the_label(heading: TableHeading, first_known: TableColumn, row: TableRow, value: RowValue) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from exactreg.audit.documents.content import CellGrid, Place
 from exactreg.audit.figures.printed_model import PrintedModel
 from exactreg.audit.tables.headings import TableColumn, TableHeading, count_labels
-from exactreg.audit.tables.openings import find_brackets, find_heading, is_note
+from exactreg.audit.tables.openings import find_brackets, find_figures, find_heading, is_note
 from exactreg.audit.tables.output import OutputRun
 from exactreg.audit.tables.rows import FigureReader, RowValue, TableRow, plain, tidy
 from exactreg.audit.tables.table import OpenTable
@@ -44,6 +44,13 @@ def _is_a_line_of_prose(row: TableRow) -> bool:
     )
 
 
+def _heads_other_columns(row: TableRow) -> bool:
+    """Whether a row of a grid heads other columns: it has several words, and no label or known ones."""
+    if row.by_characters or row.values or len({cell.text for cell in row.cells if cell.columns == 1}) < 3:
+        return False
+    return row.cells[0].column > 0 or count_labels(row.text) > 2
+
+
 class TableReader:
     """Takes the rows of a file in order. Each `_take` method gives the number of rows that it has read."""
 
@@ -59,6 +66,8 @@ class TableReader:
         """The first row that may still be part of a heading."""
         self.turned_down = 0
         """The brackets before this row have been found to hold no estimates."""
+        self.unexplained = 0
+        """The figures before this row have been found to fit no relation."""
         self.quiet = 0
         """How many lines have passed since the open table's last row."""
 
@@ -71,7 +80,8 @@ class TableReader:
         is_untouched = not (self.run.models or self.run.lines)
         if is_numbered or is_untouched or rows[0].place.file != self.run.place.file:
             self.end_run(rows[0].place)
-        self.grid, self.rows, self.floor, self.turned_down = grid, list(rows), 0, 0
+        self.grid, self.rows = grid, list(rows)
+        self.floor = self.turned_down = self.unexplained = 0
         self.run.figures = FigureReader(rows[0].mark)
         self._adopt_grid()
         index = 0
@@ -194,7 +204,7 @@ class TableReader:
         has_statements = self._take_statements(index)
         if not has_statements or self.rows[index].bar >= 0:
             count = self._take_heading(index) or self._take_row(index, whole_rows_only=False)
-            if count := count or self._take_brackets(index):
+            if count := count or self._take_brackets(index) or self._take_unheaded(index):
                 return count
         if not has_statements:
             self.run.add_line(text)
@@ -260,6 +270,8 @@ class TableReader:
         heading = table.heading
         if self.quiet > _PATIENCE_IN_TEXT and not self.grid:
             return True
+        if table.rows_read and not heading.is_bare and _heads_other_columns(row):
+            return True
         if heading.is_bare or (heading.kind == "terms" and self.run.is_from_a_paper):
             # A paper's table has rows of words. Only those that head other figures end it.
             over_estimates = (
@@ -283,7 +295,7 @@ class TableReader:
             self._open(TableHeading("models", columns, is_placed=False, names=[()]), [row], row.place)
             return 1
         last_kind = run.headings[-1].kind if run.headings else None
-        opening = find_heading(self.rows, index, self.floor, last_kind, in_grid=bool(self.grid))
+        opening = find_heading(self.rows, index, self.floor, last_kind, run.around, in_grid=bool(self.grid))
         if not opening or not opening.heading:
             return 0
         self._open(opening.heading, opening.lines, opening.lines[0].place)
@@ -292,9 +304,8 @@ class TableReader:
     def _take_brackets(self, index: int) -> int:
         if index < self.turned_down or (self.grid and self.table and not self.table.heading.is_bare):
             return 0
-        around = f"{self.run.caption} {self.run.notes}"
         patience = _PATIENCE_IN_A_GRID if self.grid else _PATIENCE_IN_TEXT
-        if not (opening := find_brackets(self.rows, index, self.floor, around, patience)):
+        if not (opening := find_brackets(self.rows, index, self.floor, self.run.around, patience)):
             return 0
         if not opening.heading:
             self.turned_down = opening.end
@@ -306,6 +317,21 @@ class TableReader:
         if not (count := self._take_row(index, whole_rows_only=False)):
             self.turned_down = index + _PATIENCE_IN_A_GRID
         return count
+
+    def _take_unheaded(self, index: int) -> int:
+        row = self.rows[index]
+        if self.table or index < self.unexplained or len(row.figures) < 3:
+            return 0
+        opening = find_figures(self.rows, index, self.floor, self.run.around)
+        self.unexplained = opening.end
+        if not opening.heading:
+            return 0
+        # Nothing shows that the figures stated above are those of the same fit.
+        if not self.grid:
+            self.end_run(row.place)
+        self._open(opening.heading, opening.lines, row.place)
+        self.run.model(0).omits_terms = True
+        return self._take_row(index, whole_rows_only=False)
 
     def _open(self, heading: TableHeading, lines: Sequence[TableRow], place: Place) -> OpenTable:
         if self.run.is_ended_by(heading):

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from exactreg import limits
-from exactreg.audit.documents.content import GridCell, Place
+from exactreg.audit.documents.content import DOUBTFUL_GLYPH, GridCell, Place
 from exactreg.audit.figures.printed import PrintedNumber, read_printed
 
 _EXPONENT = r"(?:\.?[eE][-+−–]?\ ?\d{1,3}(?!\d)|\ ?[×x*]\ ?10(?:\^?[-−–]\d{1,3}|\^\d{1,3}|⁻?[⁰¹²³⁴-⁹]{1,3}))?"
@@ -48,6 +48,9 @@ _TOKENS = {mark: _tokens(digits) for mark, digits in _DIGITS.items()}
 _NEXT = r"(?=\s*[-+−–<>]?\ ?(?:\.?\d|inf|∞))"
 _JOINER = re.compile(rf"\s*(?:[,;~～至]|to\b|±|\+/-){_NEXT}|[-–—−/]{_NEXT}|\s[-–—−]\s{_NEXT}|[,;](?=\s|$)")
 _SPLIT_FIGURE = re.compile(r"(?<![\w.,])\d+ \.?\d|\d \d+(?![\d.,]| ?%)")
+_END_OF_A_NAME = re.compile(r"\d+(?=\s)")
+"""R names the columns of one term poly(x, 2)1 and poly(x, 2)2."""
+_LOST_LIGATURES = {"fi": "con.dence|signi.can", "ffi": "coe.cient", "ff": r"di.erence|\be.ect"}
 _COLUMN_NUMBER = re.compile(r"\(?(?i:model|模型)?[(\[]?(\d{1,2}|[IVX]{1,4})[a-z]?[)\]]?")
 _PLAIN = str.maketrans(
     {"∗": "*", "＊": "*", "⁎": "*", "（": "(", "）": ")", "，": ",", "＜": "<", "＞": ">", "\n": " "}
@@ -64,6 +67,9 @@ def plain(text: str) -> str:
     """With one spelling of stars, brackets, spaces and the decimal point."""
     if text.isascii():
         return text.replace("\n", " ")
+    for letters, words in _LOST_LIGATURES.items() if DOUBTFUL_GLYPH in text else ():
+        for word in re.findall(words, text, re.IGNORECASE):
+            text = text.replace(word, word.replace(DOUBTFUL_GLYPH, letters))
     return re.sub(r"(?<=\d)[·∙](?=\d)", ".", text.translate(_PLAIN))
 
 
@@ -144,8 +150,11 @@ class TableRow:
         found: list[RowValue] = []
         if self.by_characters:
             start = max(self.bar, 0)
-            whole = GridCell(self.text[start:], start)
-            return list(self._scan(whole, start))
+            found = list(self._scan(GridCell(self.text[start:], start), start))
+            if not found and len(self.cells) > 4 and not re.search(r"\d|[:=]", self.cells[-1].text):
+                # A last column of words, such as "significant".
+                found = list(self._scan(GridCell(self.text[start : self.cells[-1].column], start), start))
+            return found
         offset = 0
         for cell in self.cells:
             own = [] if cell.is_doubtful or self._has_split_figure(cell) else list(self._scan(cell, offset))
@@ -239,6 +248,8 @@ class TableRow:
                 bracket, opened = "", None
                 if text.startswith((",", ";"), position):
                     position += 1
+                elif suffix := _END_OF_A_NAME.match(text, position):
+                    found, position = [], suffix.end()
             elif kind == "stars":
                 opened = None
                 if found:

@@ -35,6 +35,14 @@ def settle_columns(model: PrintedModel, around: str) -> None:
             ),
             say("it seems to be a percentage"),
         )
+        _set_aside(
+            model,
+            lambda x: x.stat == "p" and x.printed.places == 0 and x.printed.value == 1,
+            say("its label is not that of a statistic that is checked"),
+        )
+    if model.declared.program == "r" and model.declared.from_call and not model.declared.other_method:
+        # The summary of `lm` has no N, so this one was printed by some other command.
+        _set_aside(model, lambda x: x.stat == "n", say("it may belong to another fit"))
     if model.declared.program == "eviews":
         model.entries = [
             x._replace(stat="bic_per_row") if x.stat == "bic_stata" else x for x in model.entries
@@ -102,8 +110,13 @@ def _settle_limits(model: PrintedModel, stats: set[str], rows: dict[str | None, 
             lambda entry: entry.stat in (low, high),
             say("it is a limit of the standardised coefficient"),
         )
-    else:
-        _rename(model, dict(zip((low, high), _LIMITS_OF.get(owner, _LIMITS_OF["coef"]), strict=True)))
+        return
+    for i, entry in enumerate(model.entries):
+        if entry.stat in (low, high):
+            # Some rows may have only a coefficient, and others only a ratio.
+            present = [stat for stat in (owner, *estimates) if stat in rows[entry.row]]
+            own = _LIMITS_OF.get(next(iter(present), owner), _LIMITS_OF["coef"])
+            model.entries[i] = entry._replace(stat=own[entry.stat == high])
 
 
 def _set_aside_tests_of_factors(model: PrintedModel, rows: dict[str | None, dict[str, Decimal]]) -> None:

@@ -14,7 +14,6 @@ from exactreg.audit.tables.wording.notes import OTHER_METHODS, bracket_meaning
 from exactreg.audit.tables.wording.vocabulary import (
     CONSTANT,
     FOOT_ROWS,
-    PANEL,
     RATIO,
     ROWS_THAT_GO_ON,
     look_up,
@@ -78,9 +77,10 @@ def heading_from_body(head: Sequence[TableRow], body: Sequence[TableRow], around
     ):
         return None
     words = " ".join([around, *(row.text for row in head)])
-    if (not _has_decimals(estimates) and not any(x.stars for x in estimates)) or not _is_of_a_regression(
-        body, words
-    ):
+    if not _has_decimals(estimates) and not any(x.stars for x in estimates):
+        return None
+    has_limits = _has_limits(body, by_row)
+    if not _is_of_a_regression(body, words, has_limits):
         return None
     counts = [row.figures for row in body if look_up(FOOT_ROWS, row.label) == "n"]
     widest = max([*by_row, *counts], key=len)
@@ -90,7 +90,6 @@ def heading_from_body(head: Sequence[TableRow], body: Sequence[TableRow], around
         if is_placed
         else [(i, i + 1) for i in range(len(widest))]
     )
-    has_limits = any(value.joiner and value.bracket for row in body for value in row.figures)
     has_signs = any(value.text.startswith(("-", "−", "–")) for value in estimates)
     may_be_ratios = pattern(rf"{_A_RATIO}|exponentiated").search(around) and not has_signs
     columns: list[TableColumn] = []
@@ -115,7 +114,20 @@ def heading_from_body(head: Sequence[TableRow], body: Sequence[TableRow], around
     return TableHeading("terms", columns, "", is_placed, first.by_characters, names=names)
 
 
-def _is_of_a_regression(body: Sequence[TableRow], words: str) -> bool:
+def _has_limits(body: Sequence[TableRow], estimates: Sequence[Sequence[RowValue]]) -> bool:
+    """Whether the brackets of many estimates hold two limits. `estimates` are those of each row."""
+    pairs = 0
+    for row, below, own in zip(body, [*body[1:], None], estimates, strict=True):
+        if own:
+            is_beside = any(value.bracket for value in row.figures)
+            brackets = row.figures if is_beside or below is None else below.figures
+            pairs += sum(
+                value.joiner not in ("", "±") and (bool(value.bracket) or not is_beside) for value in brackets
+            )
+    return 4 * pairs > sum(map(len, estimates))
+
+
+def _is_of_a_regression(body: Sequence[TableRow], words: str, has_limits: bool) -> bool:
     labels = [row.label for row in body if row.figures]
     has_fit = any(
         pattern(CONSTANT).fullmatch(x) or look_up(FOOT_ROWS, x) not in (None, "n", "f") for x in labels
@@ -132,10 +144,6 @@ def _is_of_a_regression(body: Sequence[TableRow], words: str) -> bool:
     if any(pattern(r"(?:point )?estimate|coef(?:ficient|\.)?|β|b").fullmatch(label) for label in labels):
         return True
     has_stars = any(value.stars for row in body for value in row.figures)
-    rows = (row for row in body if not pattern(PANEL).search(row.text))
-    has_limits = any(
-        value.joiner and (value.bracket or "CI" in row.label) for row in rows for value in row.figures
-    )
     if has_limits and pattern(_UNEVEN_MEASURES).search(words[:400]):
         return False
     if has_limits and not pattern(r"\bc\.?i|confidence|置信").search(words + " ".join(labels)):

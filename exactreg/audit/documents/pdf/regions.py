@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from itertools import pairwise
 from operator import attrgetter
 
 from exactreg.audit.documents.building import is_caption
-from exactreg.audit.documents.pdf.lines import TextLine
+from exactreg.audit.documents.pdf.lines import FIGURE, TextLine
 
+_DECIMAL = re.compile(r"[.,][0-9]{2}")
 _MOST_CUTS = 6
 _MOST_GUTTERS = 8
 _MOST_SHORT_LINES = 6
@@ -98,8 +100,19 @@ def _side_by_side(
     return start, len(band)
 
 
+def _are_labels_and_figures(left: list[TextLine], right: list[TextLine]) -> bool:
+    """Rows of figures without labels of their own belong to the words on their left, however long."""
+    rows = [line for line in right if line.widest_gap > 1.5 and len(_DECIMAL.findall(line.plain)) > 2]
+    if len(rows) < 3 or 2 * len(rows) < len(right) or not all(FIGURE.match(row.plain) for row in rows):
+        return False
+    baselines = {round(line.y) for line in left}
+    return sum(round(row.y) in baselines for row in rows) > 0.7 * len(rows)
+
+
 def _are_columns(left: list[TextLine], right: list[TextLine]) -> bool:
     if left[0].y > right[-1].y + right[-1].size or right[0].y > left[-1].y + left[-1].size:
+        return False
+    if _are_labels_and_figures(left, right):
         return False
     sentences = [sum(line.is_within_a_sentence for line in side) for side in (left, right)]
     if min(sentences) >= 2:

@@ -95,7 +95,7 @@ PROGRAMS = (
         r"|^ ?模型 .*(?:标准化系数|r 方|均方)",
         "Model  Unstandardized Coefficients  t  Sig.",
         "Predictor  Unstandardized Coefficients",
-        title=r"^ ?variables entered/removed",
+        title=r"^ ?(?:variables entered/removed|tests of between-subjects effects)",
     ),
     Program(
         "excel",

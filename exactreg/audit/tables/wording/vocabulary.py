@@ -34,7 +34,7 @@ ADJUSTED_R2 = (
 )
 _R2_CHANGE = rf"(?:(?:Δ|delta|change in) ?{R2}|{R2}[-_\s]?(?:change|Δ))"
 _F_CHANGE = rf"(?:Δ ?f|f[-_\s]?(?:change|Δ)|f for (?:change in |Δ ?){R2})"
-LEVEL = r"(?:\d\d(?:[.,]\d+)? ?%)"
+LEVEL = r"(?:\d\d(?:[.,]\d+)? ?(?:%|per ?cent))"
 _CI = (
     r"(?:c\.?i\.?s?|cri|cl|conf(?:\.|idence|idential)? (?:int(?:ervals?|\.)?|limits?|bounds?)|置信区间"
     r"|可信区间)"
@@ -88,7 +88,7 @@ COLUMNS = {
     r"(?:(?:st(?:an)?d(?:ardi[sz]ed|\.)?)[-_\s]?)(?:estimate|beta|β|b|coef(?:ficient|f?\.?))"
     r"|beta(?: coefficients?)?"
     r"|β(?:[-\s]coefficients?)?|β ?值|试用版": "beta",
-    r"(?:robust )?(?:(?:st(?:an)?d?|standard)[-_.\s]*err(?:ors?|\.)?|s\.? ?e\.?|sem|se[-_]?b|st\.?dev)"
+    r"(?:robust |naive )?(?:(?:st(?:an)?d?|standard)[-_.\s]*err(?:ors?|\.)?|s\.? ?e\.?|sem|se[-_]?b|st\.?dev)"
     rf"(?:\(coef\)| coef| b(?! ?\(?se\b)|{_OF_B})|error|of estimate"
     r"|(?:系数|稳健)?标准 ?[误错][差误]?|se ?值": "se",
     r"(?:unstandardi[sz]ed )?(?:(?:parameter )?estimates?|est\.?(?: of β)?|coefficients?|coeff?s?\.?|b)"
@@ -98,7 +98,7 @@ COLUMNS = {
     r"|prob\.?|p[-\s]?值|p|显著性(?:水平)?|(?:伴随|相伴)?概率\.?": "p",
     r"t[-_.\s]?(?:values?|stat(?:istics?|\.)?|ratio|test|score|(?:检验)?值|统计[量值]|比)"
     r"|t|statistic|parameter=0": "t",
-    r"(?:wald )?z(?:[-_.\s]?(?:values?|stat(?:istics?|\.)?|ratio|score|值|统计[量值]))?": "z",
+    r"(?:wald |robust |naive )?z(?:[-_.\s]?(?:values?|stat(?:istics?|\.)?|ratio|score|值|统计[量值]))?": "z",
     r"wald(?:'s)?(?: ?(?:χ ?(?:2|²)|x2|chi[-\s]?(?:squared?|sq|2)|statistic|test|value|卡方))?值?|瓦尔德"
     r"|wals": "wald",
     r"(?:lr )?(?:χ ?(?:2|²)|chi[-\s]?(?:squared?|sq|2))": "chi2",
@@ -178,7 +178,7 @@ NOT_A_TERM = (
     r"|stat|chi)|chi[-\s]?(?:2|sq)|χ"
     r"|hansen|sargan|hausman|kleibergen|cragg|durbin|ar ?\([12]\)|likelihood|deviance|pseudo|rmse|aic|bic"
     r"|(?:number|no\.?|n|\x23) of (?:obs|clusters|groups|instruments|id))|^(?:mean|sd|std\.? dev\S*|p"
-    r"|clusters)$|^test\b"
+    r"|clusters)$|^test\b|[α-δ]\w* ?= ?[α-δ0]"
     r"|\b(?:se|ci|interval)$"
 )
 """Rows that may have figures in brackets, and are no coefficients."""

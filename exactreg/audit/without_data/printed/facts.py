@@ -33,6 +33,8 @@ _SINGLE_DIGITS, _SINGLE_PRECISION = 7, Fraction(1, 10**6)
 """Programs print more digits than single precision, or an old spreadsheet's critical t, can give."""
 _DOUBLE_PRECISION = Fraction(1, 10**12)
 """The relative error that is allowed for a few steps in double precision."""
+_CANCELLATION = Fraction(1, 2**51)
+"""The error of a p-value that was worked out as 1 minus a probability."""
 _USUAL_LEVELS = {
     "*": ("0.05", "0.1"),
     "**": ("0.01", "0.05"),
@@ -103,6 +105,8 @@ def loosened(fact: Fact, *, is_padded: bool = False) -> Fact:
     is_long = len(printed.value.as_tuple().digits) > _SINGLE_DIGITS
     precision = _DOUBLE_PRECISION if fact.is_double_precision else _SINGLE_PRECISION
     slack = abs(Fraction(printed.value)) * precision if is_long else 0
+    if is_p_value(fact.entry.stat):
+        slack += _CANCELLATION
     if is_p_value(fact.entry.stat) and printed.value.as_tuple().digits == (1,) and printed.places >= 2:
         # Many authors write p = 0.001 for p < 0.001.
         low = Fraction(0)

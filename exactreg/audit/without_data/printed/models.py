@@ -10,7 +10,15 @@ from typing import get_args
 from exactreg.audit.figures.printed_model import PrintedModel, PrintedStatistic
 from exactreg.audit.without_data.intervals import SHARE, multiply, point
 from exactreg.audit.without_data.printed.conflicts import Conflict, find_conflict, out_of_bounds
-from exactreg.audit.without_data.printed.facts import Fact, Ranges, Solver, fact_of, loosened, solved
+from exactreg.audit.without_data.printed.facts import (
+    Fact,
+    Ranges,
+    Solver,
+    fact_of,
+    is_count,
+    loosened,
+    solved,
+)
 from exactreg.audit.without_data.printed.outcomes import Outcomes
 from exactreg.audit.without_data.printed.rows import entries_by_row, is_coefficient_row, star_ranges
 from exactreg.audit.without_data.printed.summaries import (
@@ -61,13 +69,17 @@ def _settle(
     return ranges
 
 
+def _is_far_out(entry: PrintedStatistic) -> bool:
+    return entry.printed.value.copy_abs() >= _FAR_OUT and out_of_bounds(fact_of(entry)) is not None
+
+
 def _possible(model: PrintedModel, facts: Sequence[Fact], outcomes: Outcomes) -> list[Fact]:
     kept = []
     for fact in facts:
         if not (conflict := out_of_bounds(fact)):
             kept.append(fact)
         elif model.layout in ("journal", "output") and (
-            fact.printed.value.copy_abs() >= _FAR_OUT or fact.entry.stat == "ss_partial"
+            _is_far_out(fact.entry) or fact.entry.stat == "ss_partial" or len(model.entries) < 4
         ):
             outcomes.give(
                 fact, "unchecked", say("it is far out of range, so its label may mean something else")
@@ -165,6 +177,7 @@ def judge_summaries(models: Sequence[PrintedModel], outcomes: Outcomes) -> None:
         facts = [fact_of(entry, _MODEL_KEYS.get(entry.stat)) for entry in own if entry.argument is None]
         facts = [fact._replace(is_double_precision=_is_double_precision(model, fact)) for fact in facts]
         summaries[model] = _possible(model, facts, outcomes) + _stars(own, stars, tests)
+    is_misread = sum(any(map(_is_far_out, model.entries)) for model in models if not model.rows) > 1
     outlier = _sole_outlier(summaries)
     for model, facts in summaries.items():
         if model is outlier:
@@ -173,7 +186,7 @@ def judge_summaries(models: Sequence[PrintedModel], outcomes: Outcomes) -> None:
                 model, facts, _solver(_OF_LEAST_SQUARES, assumed), _OF_LEAST_SQUARES, outcomes, list(assumed)
             )
         else:
-            ranges = _judge_summary(model, facts, outcomes) if len(facts) > 1 else {}
+            ranges = _judge_summary(model, facts, outcomes) if len(facts) > 1 and not is_misread else {}
         _judge_tests(model, ranges or {x.key: x.interval for x in facts}, stars, outcomes)
     _judge_nesting(models, outcomes)
 
@@ -211,7 +224,23 @@ def _judge_summary(model: PrintedModel, facts: Sequence[Fact], outcomes: Outcome
             solver = _solver([*relations, *MODEL_BOUNDS], assumed)
             if _holds(facts, solver):
                 return _settle(model, facts, solver, relations, outcomes, list(assumed))
+    elif _is_of_two_fits(model, facts, must_hold):
+        for fact in facts:
+            outcomes.give(fact, "unchecked", say("it may belong to another fit"))
+        return {}
     return _settle(model, facts, must_hold, certain, outcomes, list(counted))
+
+
+def _is_of_two_fits(model: PrintedModel, facts: Sequence[Fact], solver: Solver) -> bool:
+    """Whether tables that stand together are of different fits: no one slip would explain their figures."""
+    keys = [fact.key for fact in facts if not is_count(fact.entry.stat) and not fact.is_stars]
+    anova = [fact for fact in facts if fact.entry.in_anova]
+    rest = [fact for fact in facts if not fact.entry.in_anova]
+    # Stata prints the two side by side, so they cannot have come apart.
+    has_two_parts = model.declared.program != "stata" and _holds(anova, solver) and _holds(rest, solver)
+    if not has_two_parts and len(keys) == len(set(keys)):
+        return False
+    return not any(_holds([other for other in facts if other is not fact], solver) for fact in facts)
 
 
 def _test_key(stat: str) -> str:

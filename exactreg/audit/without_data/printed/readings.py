@@ -9,14 +9,14 @@ A slip spoils a row or two, whereas a table that was misunderstood fails in row 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 from typing import NamedTuple
 
 from exactreg.audit.figures.printed_model import PrintedModel
-from exactreg.audit.without_data.intervals import Interval, point
+from exactreg.audit.without_data.intervals import Interval, add, multiply, point
 from exactreg.audit.without_data.printed.coefficients import (
     GROUPS,
     NORMAL,
@@ -51,6 +51,9 @@ _COLUMNS = (
 _ALWAYS, _ONE_ROW, _TWO_ROWS = -math.inf, 0.5, 1.5
 """The margins of a reading that the text declares, that is common, and that is rare."""
 _HUGE_T = 5
+_LIKE_TEST_FACTOR = Interval(Decimal("0.9"), Decimal("1.1"))
+_LIKE_TEST_SHIFT = Interval(Decimal("-0.2"), Decimal("0.2"))
+"""How far the z of another test of the same hypothesis may lie from the one that the limits give."""
 _USUAL_DF, _FEW_DF = 10, ((5, 9), (3, 4), (2, 2), (1, 1))
 
 
@@ -78,6 +81,9 @@ class CoefficientRow:
 
     def under(self, **rules: object) -> CoefficientRow:
         return replace(self, rules=self.rules._replace(**rules))  # type: ignore[arg-type]
+
+    def renamed(self, keys: Mapping[str, str]) -> CoefficientRow:
+        return replace(self, facts=[fact._replace(key=keys.get(fact.key, fact.key)) for fact in self.facts])
 
     def without(self, is_left_out: Callable[[Fact], bool]) -> CoefficientRow:
         return replace(self, facts=[fact for fact in self.facts if not is_left_out(fact)])
@@ -120,6 +126,7 @@ def _other_readings(rows: Sequence[CoefficientRow]) -> Iterator[OtherReading]:
     keys = {fact.key for row in rows for fact in row.facts}
     yield from _other_tests(rows[0], keys)
     yield from _other_limits(rows, keys)
+    yield OtherReading(_as_a_variance, _ONE_ROW)
     if rows[0].model.layout != "output":
         yield from _habits_of_papers(rows, keys)
     yield from _other_columns(rows[0].model, len(rows), keys)
@@ -142,7 +149,8 @@ def _other_tests(first: CoefficientRow, keys: set[str]) -> Iterator[OtherReading
     n = _count(model, "n")
     may_be_small = declared.other_errors or declared.other_method or n is None or n < 30
     # Limits show their degrees of freedom. Stars alone would let one or two explain away any slip.
-    may_be_tiny = (n is not None and n < 10) or not keys.isdisjoint(LIMITS)
+    has_few_clusters = declared.other_errors and "t" in keys
+    may_be_tiny = (n is not None and n < 10) or has_few_clusters or not keys.isdisjoint(LIMITS)
     for low, high in _FEW_DF:
         if (declared.other_errors and low > 2) or (declared.other_method and low > 4):
             margin = _ALWAYS
@@ -163,7 +171,6 @@ def _other_limits(rows: Sequence[CoefficientRow], keys: set[str]) -> Iterator[Ot
 
 
 def _habits_of_papers(rows: Sequence[CoefficientRow], keys: set[str]) -> Iterator[OtherReading]:
-    yield OtherReading(_as_a_variance, _ONE_ROW)
     yield OtherReading(
         _with_few_df_of_its_own, _ONE_ROW, say("in a mixed model, one row may have very few df")
     )
@@ -171,8 +178,11 @@ def _habits_of_papers(rows: Sequence[CoefficientRow], keys: set[str]) -> Iterato
     yield OtherReading(
         _on_the_other_scale, _ALWAYS if keys <= {"p", *_RATIOS, *_RATIOS.values()} else _TWO_ROWS
     )
+    yield OtherReading(
+        _with_p_of_a_like_test, _ONE_ROW, say("it may come from another test than the interval does")
+    )
     yield _under(_TWO_ROWS, signed=False)
-    yield OtherReading(_with_zeros_as_padding, _TWO_ROWS)
+    yield OtherReading(_with_zeros_as_padding, _TWO_ROWS if keys.isdisjoint(LIMITS) else _ONE_ROW)
     if not (rows[0].is_constant_starred or rows[0].model.declared.stars_the_constant):
         # Many papers never star the constant.
         yield OtherReading(
@@ -188,19 +198,13 @@ def _habits_of_papers(rows: Sequence[CoefficientRow], keys: set[str]) -> Iterato
         )
 
 
-def _may_compare_groups(model: PrintedModel, keys: set[str]) -> bool:
-    """A table with R², F and no limits is of a regression, whatever its headings suggest."""
-    is_regression = {"r2", "f"} <= {entry.stat for entry in model.entries} and keys.isdisjoint(LIMITS)
-    return model.declared.is_comparison and not is_regression
-
-
 def _other_columns(model: PrintedModel, count: int, keys: set[str]) -> Iterator[OtherReading]:
     # Three rows of a small table, four of a large one, or a tenth of a very large one, are more than slips.
     many = _TWO_ROWS if count == 2 else max(2.5, min(count / 3, 3.5), count / 10)
     reason = say("this column does not fit the others in several rows, so it may mean something else")
     yield OtherReading(lambda row: row.without(lambda fact: fact.is_stars), many, reason)
     yield _under(many, limits="uneven")
-    if _may_compare_groups(model, keys):
+    if model.declared.is_comparison:
         # Differences of medians or of proportions have uneven limits, and tests of their own.
         few = _TWO_ROWS if count > 4 else _ONE_ROW
         yield _under(few, limits="uneven")
@@ -228,8 +232,7 @@ def _on_the_other_scale(row: CoefficientRow) -> CoefficientRow:
         fact.key in renamed and renamed[fact.key] in _RATIOS and fact.printed.value <= 0 for fact in row.facts
     ):
         return row
-    facts = [fact._replace(key=renamed.get(fact.key, fact.key)) for fact in row.facts]
-    return replace(row, facts=facts).under(limits="even")
+    return row.renamed(renamed).under(limits="even")
 
 
 def _with_zeros_as_padding(row: CoefficientRow) -> CoefficientRow:
@@ -243,6 +246,18 @@ def _as_a_variance(row: CoefficientRow) -> CoefficientRow:
     limits = row.without(lambda fact: fact.key not in ("coef", "ci_low", "ci_high"))
     is_geometric = len(limits.facts) == 3 and not limits.holds() and _on_the_other_scale(limits).holds()
     return row.under(limits="uneven") if is_geometric else row
+
+
+def _with_p_of_a_like_test(row: CoefficientRow) -> CoefficientRow:
+    """Beside limits alone, p often comes from a score, exact or likelihood-ratio test, which nearly agrees."""
+    rest = _without_column(["p"], row)
+    keys, printed = {fact.key for fact in rest.facts}, ranges_of(row.facts)
+    if "p" not in printed or keys.isdisjoint(LIMITS) or keys & {*GROUPS["error"], *GROUPS["test"]}:
+        return row
+    if printed["p"].is_empty or not (ranges := solved(rest.facts, rest.solve)):
+        return row
+    near = add(multiply(ranges["size"], _LIKE_TEST_FACTOR), _LIKE_TEST_SHIFT)
+    return rest if solve_row({"z": near, "p": printed["p"]}, RowRules(())) else row
 
 
 def _with_few_df_of_its_own(row: CoefficientRow) -> CoefficientRow:

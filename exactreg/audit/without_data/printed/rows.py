@@ -97,11 +97,19 @@ def _is_understood(
         return True
     # An estimate, a bracket and stars are read from their shapes alone, and so need more proof.
     is_headed = any(sum(not fact.is_stars for fact in row.facts) > 2 for row in tested)
-    return sum(row not in failing for row in tested) >= max(1 if is_headed else 2, len(failing))
+    needs_two = not is_headed and (INTERCEPT not in model.rows or _may_hold_tests(tested))
+    return sum(row not in failing for row in tested) >= max(2 if needs_two else 1, len(failing))
+
+
+def _may_hold_tests(rows: Sequence[CoefficientRow]) -> bool:
+    """Whether all would be well if the brackets that were taken for errors held t, or p."""
+    return any(all(row.renamed({"se": key}).holds() for row in rows) for key in ("t", "p"))
 
 
 def _is_in_disorder(row: CoefficientRow) -> bool:
-    """A slip spoils one figure. A row with an impossible figure and more amiss has been misread."""
+    """A slip spoils one figure, or one pair of limits. A row with more amiss has been misread."""
+    if row.model.layout == "journal" and (_has_unlike_figures(row) or not _has_one_fault(row)):
+        return True
     possible = row.without(lambda fact: out_of_bounds(fact) is not None)
     if len(possible.facts) == len(row.facts):
         return False
@@ -111,6 +119,27 @@ def _is_in_disorder(row: CoefficientRow) -> bool:
         return True
     is_tested = bool(tested_keys([fact.key for fact in row.facts]))
     return len(possible.facts) < len(row.facts) - 1 or not possible.holds() or not is_tested
+
+
+def _has_one_fault(row: CoefficientRow) -> bool:
+    groups = (
+        GROUPS["estimate"],
+        GROUPS["error"],
+        GROUPS["test"],
+        LIMITS,
+        ("ratio", *LIMITS),
+        ("beta", "df_test"),
+    )
+    return any(row.without(lambda fact, keys=keys: fact.key in keys).holds() for keys in groups)  # type: ignore[misc]
+
+
+def _has_unlike_figures(row: CoefficientRow) -> bool:
+    """Whether a whole number, such as a count or the end of a scale, stands among decimals as if it were one."""
+    estimates = [x.printed.places for x in row.facts if x.key in GROUPS["estimate"] and not x.is_stars]
+    limits = [x.printed.places for x in row.facts if x.key in LIMITS]
+    if not (estimates and limits):
+        return False
+    return max(estimates) == 0 < min(limits) or max(limits) == 0 < min(estimates)
 
 
 def _accept(row: CoefficientRow, outcomes: Outcomes) -> None:
@@ -160,7 +189,10 @@ def _rows_of_table(models: Sequence[PrintedModel]) -> list[CoefficientRow]:
 
 def _stars(entries: Sequence[PrintedStatistic], ranges: Ranges, starred: set[str]) -> list[Fact]:
     """`starred` are the statistics on which the lack of a star says something."""
-    bearers = [x for x in entries if x.printed.stars] or [x for x in entries if x.stat in starred]
+    bearers = [x for x in entries if x.printed.stars]
+    # Beside a p-value, stars are only a help to the eye, and are easily lost at the end of a line.
+    if not bearers and not any(x.stat == "p" for x in entries):
+        bearers = [x for x in entries if x.stat in starred]
     if not bearers or bearers[0].printed.stars not in ranges:
         return []
     return [Fact("p", bearers[0], ranges[bearers[0].printed.stars], is_stars=True)]

@@ -16,6 +16,7 @@ _SHORT_LABEL = re.compile(r"[(\[].{1,12}[)\]]|.{1,4}|.-.*")
 """Such as "(SE)" or "p-value", which says what the figures in brackets beside it are."""
 _UNFINISHED_FIGURE = re.compile(r"[0-9%]\s*(?:to|±|[-–−,;])(?: ?[-−])?$|[pP] ?[=<]$|^[<>]$")
 _FIGURE_AND_BRACKETS = re.compile(r"[-−–]?[0-9.]+\S* ?[(\[].*[0-9].*")
+_ESTIMATE = re.compile(r"[-−–]?[0-9]*\.[0-9]+\**(?: ?[(\[].*[)\]]\**)?")
 _DASHES = ("-", "−", "–")
 _BRACKETED = re.compile(r"[(\[].*[)\]]\W*", re.S)
 
@@ -43,7 +44,7 @@ def rejoin_wrapped(
         )
         moving = []
         if not (is_ruled_off or distance > 1.7 or number == head):
-            if distance < HALF_LINE and _can_share_a_row(result[-1], row):
+            if distance < HALF_LINE and _can_share_a_row(result[-1], row) and not _has_own_values(above, row):
                 moving = row  # Cells of one line stand halfway between those of two.
             elif number < head:
                 moving = [cell for cell in row if _continues_heading(above.get(cell.first), cell)]
@@ -59,6 +60,15 @@ def rejoin_wrapped(
         if rest := [cell for cell in row if cell not in moving]:
             result.append(rest)
     return result
+
+
+def _has_own_values(above: dict[int, PlacedCell], row: list[PlacedCell]) -> bool:
+    """Whether a line sets a second estimate under a first, as where one label is centred over two rows."""
+    return any(
+        _ESTIMATE.fullmatch(spelled(cell.text)) and _ESTIMATE.fullmatch(spelled(above[cell.first].text))
+        for cell in row
+        if cell.first in above
+    )
 
 
 def _continued(start: str, cell: PlacedCell) -> str:

@@ -1,0 +1,165 @@
+"""The columns that the words of a heading name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from exactreg.audit.documents.content import GridCell
+from exactreg.audit.tables.headings.heading import ESTIMATES, LIMITS, TableColumn
+from exactreg.audit.tables.rows import TableRow, tidy
+from exactreg.audit.tables.wording.vocabulary import (
+    COLUMN_LABEL,
+    LEVEL,
+    confidence_level,
+    meanings_of,
+    pattern,
+)
+
+_COMPARISON = (
+    r"\b(?:diff(?:erences?|\.)?|effects?|changes?|impact|ratio|relative|[sw]?md|ame|at[et]|itt|dy/dx)\b|Δ"
+)
+_NO_ESTIMATE = (
+    r"\b(?:means?|medians?|prevalence|incidence|rates?|proportions?|percent\w*|sensitivity|specificity|[pn]pv|auc"
+    r"|accuracy|cronbach|alpha|correlations?|kappa|icc|r|rho|s?r[2²]|n|no|total|survival|area|obs|dev|sd|fit)\b|%|均值|均数|中位数"
+)
+_ABOUT_SOMETHING_ELSE = (
+    r"trend|interaction|heterogen|\bmean\b(?! diff)|median|iqr|random effects?$|egger|begg"
+)
+
+
+def count_labels(text: str) -> int:
+    return sum(meanings_of(label) != ["?"] for label in COLUMN_LABEL.finditer(text))
+
+
+def _overlap(a: GridCell, b: GridCell) -> bool:
+    return a.column < b.column + b.columns and b.column < a.column + a.columns
+
+
+def stacked_columns(rows: Sequence[TableRow]) -> list[TableColumn]:
+    """A column for each cell with nothing below it, read together with the cells above it."""
+    columns: list[TableColumn] = []
+    for depth, row in enumerate(rows):
+        for cell in row.cells:
+            if any(_overlap(cell, lower) for below in rows[depth + 1 :] for lower in below.cells):
+                continue
+            above = tuple(text for upper in rows[:depth] if (text := _cell_over(cell, upper)))
+            upper = next((x for x in rows[depth - 1].cells if x[1:3] == cell[1:3]), None) if depth else None
+            if upper and not row.by_characters and _is_second_half(cell.text, upper.text):
+                cell, above = cell._replace(text=f"{upper.text} {cell.text}"), above[:-1]
+            is_line = row.by_characters or (len(row.cells) == 1 and count_labels(cell.text) > 2)
+            if row.bar >= cell.column + cell.columns:
+                columns.append(TableColumn("?", cell.text, cell.column, cell.column + cell.columns))
+            else:
+                columns += columns_in_line(cell, above) if is_line else _columns_in_cell(cell, above)
+    return sorted(columns, key=lambda column: column.start)
+
+
+def _is_second_half(lower: str, upper: str) -> bool:
+    """Whether a heading such as "Odds ratio (95% CI)" has been broken over two rows."""
+    first = COLUMN_LABEL.search(lower)
+    is_about_an_estimate = first is not None and meanings_of(first)[0] in ("se", "ci_low")
+    return is_about_an_estimate and (
+        lower[0] in "([" or any(meanings_of(x)[0] in ESTIMATES for x in COLUMN_LABEL.finditer(upper))
+    )
+
+
+def _cell_over(cell: GridCell, upper: TableRow) -> str:
+    return next((other.text for other in upper.cells if _overlap(cell, other)), "")
+
+
+def _labelled(label: re.Match[str], start: int, end: int, above: tuple[str, ...]) -> list[TableColumn]:
+    columns = []
+    for meaning in meanings_of(label):
+        stat, _, argument = meaning.partition(":")
+        if stat in LIMITS:
+            stated = (text for text in reversed(above) if pattern(r"% ?(?:c\.?i|conf)").search(text))
+            argument = confidence_level(label[0]) or confidence_level(next(stated, "")) or ""
+        columns.append(TableColumn(stat, tidy(label[0]), start, end, argument or None, above))
+    return columns
+
+
+def columns_in_line(cell: GridCell, above: tuple[str, ...]) -> list[TableColumn]:
+    """Text in which only spaces part the columns. Words that are no label make one unknown column."""
+    columns: list[TableColumn] = []
+    text, position = cell.text, 0
+    for label in [*COLUMN_LABEL.finditer(text), None]:
+        end = label.start() if label else len(text)
+        words = text[position:end].strip(" ()[]/,;:*†‡")
+        if re.search(r"\w", words) and not pattern(r"(?:un)?adj(?:usted|\.)?|crude|\^?[a-d]").fullmatch(
+            words
+        ):
+            start = cell.column + text.index(words, position)
+            columns.append(TableColumn("?", words, start, start + len(words), None, above))
+        if label:
+            own = _labelled(label, cell.column + label.start(), cell.column + label.end(), above)
+            # A label in brackets shares its cells with the one before, as in "B (SE)".
+            is_bracketed = text[: label.start()].endswith(("(", "[", "/")) and label[0][-1] != "%"
+            if is_bracketed and columns and columns[-1].stat in ESTIMATES:
+                columns[-1].end = own[0].end
+                own = [
+                    replace(column, start=columns[-1].start) for column in own if column.stat not in ESTIMATES
+                ]
+            columns += own
+            position = label.end()
+    return columns
+
+
+def _columns_in_cell(cell: GridCell, above: tuple[str, ...]) -> list[TableColumn]:
+    start, end = cell.column, cell.column + cell.columns
+    # A label may be broken over two rows, or stand over several columns that are named by their models.
+    broken = COLUMN_LABEL.fullmatch(f"{above[-1]} {cell.text}") if above else None
+    readings = [(broken[0], above[:-1])] if broken and meanings_of(broken) != ["?"] else []
+    readings += [
+        (cell.text, above),
+        *((text, (*above[:i], cell.text)) for i, text in reversed(list(enumerate(above)))),
+    ]
+    for text, context in readings:
+        labels = list(COLUMN_LABEL.finditer(text))
+        rest = tidy(re.sub(r"[()\[\]/,;:*†‡]", " ", COLUMN_LABEL.sub("", text)))
+        if rest.count(" ") > 2 or (
+            len(rest) > 2 and all(len(label[0]) == 1 and label[0] not in "βpP" for label in labels)
+        ):
+            labels = [label for label in labels if len(label[0]) > 1 or label[0] == "β"]
+        if not labels:
+            continue
+        context = (*context, rest) if len(rest) > 2 else context
+        columns = [column for label in labels for column in _labelled(label, start, end, context)]
+        if columns[0].stat in ("se", "ci_low") and may_be_an_estimate(text[: labels[0].start()]):
+            is_bracketed = text[: labels[0].start()].rstrip().endswith(("(", "[", ","))
+            estimate = TableColumn("coef", rest, start, end, None, context, is_comparison=True)
+            columns = [estimate, *columns] if is_bracketed else columns
+        return _as_in_context(_without_echoes(columns), context)
+    return [TableColumn("?", tidy(cell.text), start, end, None, above)]
+
+
+def _without_echoes(columns: list[TableColumn]) -> list[TableColumn]:
+    """In one cell, "Odds ratio (OR)" and "SE of β" are each one column."""
+    kept = columns[:1]
+    for column in columns[1:]:
+        if column.stat not in ESTIMATES and all(column.stat != other.stat for other in kept):
+            kept.append(column)
+    return kept
+
+
+def _as_in_context(columns: list[TableColumn], context: tuple[str, ...]) -> list[TableColumn]:
+    words = " ".join(context[-1:])
+    for column in columns:
+        if column.stat == "coef" and pattern(r"(?<!un)(?<!non-)standardi[sz]ed").search(words):
+            column.stat = "beta"
+        elif column.stat in LIMITS and pattern(_COMPARISON).search(words):
+            continue
+        elif column.stat in ("p", "se", *LIMITS) and pattern(_ABOUT_SOMETHING_ELSE).search(words):
+            column.stat = column.stat if columns[0].stat in ESTIMATES else "?"
+    return columns
+
+
+def may_be_an_estimate(words: str) -> bool:
+    """Limits of proportions, medians and correlations are not symmetric, and so test nothing."""
+    return bool(re.search(r"\w", words)) and not is_no_estimate(words)
+
+
+def is_no_estimate(words: str) -> bool:
+    words = pattern(rf"{LEVEL} ?(?=c)").sub("", words)
+    return bool(pattern(_NO_ESTIMATE).search(words)) and not pattern(_COMPARISON).search(words)

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from exactreg.audit.cases.case import Case
 from exactreg.audit.check_report import Check, CheckedFile
 from exactreg.audit.figures.findings import Finding
 from exactreg.audit.sources import Publication, Source, open_source
 from exactreg.audit.with_data.verdicts import Judgement, judge_with_data
-from exactreg.audit.without_data import judge_without_data
-from exactreg.audit.without_data.printed import Contradiction, judge_printed
 from exactreg.errors import InputError, listed
 from exactreg.model.options import DataOptions
 from exactreg.phrases import say
 from exactreg.readers.sources import open_table
 from exactreg.readers.table import FileOptions
 from exactreg.values.decimal_context import in_standard_context
+
+if TYPE_CHECKING:
+    from exactreg.audit.without_data.printed import Contradiction
 
 
 @in_standard_context
@@ -54,6 +55,11 @@ def check(
         omissions = (
             f"{note} " for each in opened if isinstance(each, Publication) for note in each.omissions()
         )
+        if any(isinstance(each, Publication) and each.has_lost_its_line_breaks() for each in opened):
+            raise InputError(
+                f"{names}: no regression table or test was found. Its line breaks seem to be lost: "
+                "paste it again, with each row on a line of its own."
+            )
         raise InputError(
             f"{names}: no regression table or test was found. {''.join(omissions)}"
             "A table needs its column headings, or its standard errors in brackets. "
@@ -86,6 +92,8 @@ def _check_case(case: Case) -> CheckedFile:
         )
     if case.data is not None:
         return CheckedFile(case.label, case.title, judge_with_data(case), case=case)
+    from exactreg.audit.without_data import judge_without_data
+
     reason = say("a selection cannot be repeated without the data")
     paths = [Finding(x.method, ", ".join(x.steps), x.where, "unchecked", reason) for x in case.paths]
     note = say("There is no data, so the figures were held against one another alone.")
@@ -110,6 +118,8 @@ def case_to_save(checked: CheckedFile) -> Case:
 def _check_publication(
     publication: Publication, data: Any, formula: str | None, hac: int | None, options: DataOptions
 ) -> CheckedFile:
+    from exactreg.audit.without_data.printed import judge_printed
+
     label, models = publication.label, tuple(publication.models)
     omissions = tuple(publication.omissions())
     if not models:
@@ -133,6 +143,8 @@ def _check_publication(
 
 def _with_worked_answers(findings: Sequence[Finding], publication: Publication) -> list[Finding]:
     """The sums and means of a calculation by hand are tied together as those of a case file are."""
+    from exactreg.audit.without_data import judge_without_data
+
     worked = [model for model in publication.models if model.layout == "worked"]
     cases = (_as_case(publication._replace(models=[model]), None, None, None, {}) for model in worked)
     own = {x.figure.origin: x for case in cases for x in judge_without_data(case) if x.figure}

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, TypeAlias
 from exactreg import limits
 from exactreg.audit.cases.case import Case
 from exactreg.audit.documents import limits as document_limits
-from exactreg.audit.documents import read_document, read_text
 from exactreg.audit.documents.content import Content, Passage
 from exactreg.audit.documents.decoding import decode
 from exactreg.audit.figures.printed_model import PrintedModel
@@ -33,6 +32,11 @@ class Publication(NamedTuple):
     data: Any = None
     """The data that it brings, as NIST's reference files do."""
     formula: str | None = None
+
+    def has_lost_its_line_breaks(self) -> bool:
+        """Whether it is one long line of words and figures, as a table is that was pasted badly."""
+        texts = [each.text.strip() for each in self.contents if isinstance(each, Passage)]
+        return len(texts) == 1 and "\n" not in texts[0] and len(re.findall(r"\.\d", texts[0])) > 10
 
     def omissions(self) -> Iterator[Phrase]:
         """A note on each kind of part that could not be read."""
@@ -62,6 +66,8 @@ def open_source(source: Source) -> Iterator[Case | Publication]:
     if isinstance(source, Case):
         yield source
     elif isinstance(source, str) and "\n" in source:
+        from exactreg.audit.documents.reading import read_text
+
         label = "the text"
         yield (
             _case(source, label, Path())
@@ -73,8 +79,10 @@ def open_source(source: Source) -> Iterator[Case | Publication]:
     else:
         name = os.fspath(source)
         folder = Path(name).expanduser()
-        own = bundled_case(source) or (folder / "case.toml" if os.path.isdir(folder) else None)
-        paths = [own] if own else list(map(Path, matching_files(name)))
+        if bundled := bundled_case(source):
+            yield _case(bundled.read_text(encoding="utf-8"), name, bundled.parent)
+            return
+        paths = [folder / "case.toml"] if os.path.isdir(folder) else list(map(Path, matching_files(name)))
         for path in paths:
             yield _from_bytes(_content(path), name if len(paths) == 1 else str(path), path)
 
@@ -96,6 +104,8 @@ def _from_bytes(content: bytes, label: str, path: Path | None) -> Case | Publica
         return _case(
             decode(content, label, None).removeprefix("\ufeff"), label, path.parent if path else Path()
         )
+    from exactreg.audit.documents.reading import read_document
+
     return _publication(read_document(content, label, path.parent if path else None), label)
 
 

@@ -3,8 +3,8 @@
 import io
 import zipfile
 
-from exactreg.audit.documents import read_document
 from exactreg.audit.documents.content import CellGrid, Passage
+from exactreg.audit.documents.reading import read_document
 
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 

@@ -62,7 +62,7 @@ class OutputRun:
 
     @property
     def around(self) -> str:
-        return f"{self.caption} {self.notes}"
+        return f"{self.caption}\n{self.notes}"
 
     def model(self, column: int) -> PrintedModel:
         if column not in self.current:

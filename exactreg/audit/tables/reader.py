@@ -77,7 +77,7 @@ class TableReader:
             return
         self.grid, self.table = None, None
         is_numbered = bool(grid and pattern(CAPTION).search(grid.caption))
-        is_untouched = not (self.run.models or self.run.lines)
+        is_untouched = not (self.run.models or self.run.lines or self.run.caption)
         if is_numbered or is_untouched or rows[0].place.file != self.run.place.file:
             self.end_run(rows[0].place)
         self.grid, self.rows = grid, list(rows)
@@ -250,8 +250,12 @@ class TableReader:
     def _pass_over(self, row: TableRow, has_statements: bool) -> None:
         """A line that is no row may name a group of rows, or end the table."""
         table, run = self.table, self.run
+        is_listed = False
         if not has_statements and run.has_table and not run.is_from_a_paper:
-            run.state(list(other_statements(row.text)), row.place)
+            is_a_row = table is not None and len(row.figures) > 1 and not re.search("[:=]", row.text)
+            statements = [] if is_a_row else list(other_statements(row.text))
+            run.state(statements, row.place)
+            is_listed = bool(statements)
         if not table:
             return
         # Stata's "(dropped)" and "(omitted)" are rows of the table, though they have no figure.
@@ -261,7 +265,8 @@ class TableReader:
         elif len(row.figures) > 1 and table.heading.kind == "terms":
             for model in run.current.values():
                 model.omits_terms = True
-            for value in row.figures if self.grid or row.bar >= 0 else ():
+            is_among_rows = self.grid or row.bar >= 0 or (self.quiet == 1 and not has_statements)
+            for value in row.figures if is_among_rows and not is_listed else ():
                 run.record(0, "?", value, label=row.label)
         elif not has_statements:
             table.take_words(row)

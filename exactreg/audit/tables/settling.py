@@ -7,7 +7,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from exactreg.audit.figures.printed_model import PrintedModel, PrintedStatistic, UnreadFigure
-from exactreg.audit.tables.wording.vocabulary import RATIO, pattern
+from exactreg.audit.tables.wording.vocabulary import A_RATIO, pattern
 from exactreg.names import INTERCEPT
 from exactreg.phrases import Phrase, say
 
@@ -40,7 +40,7 @@ def settle_columns(model: PrintedModel, around: str) -> None:
             lambda x: x.stat == "p" and x.printed.places == 0 and x.printed.value == 1,
             say("its label is not that of a statistic that is checked"),
         )
-    if model.declared.program == "r" and model.declared.from_call and not model.declared.other_method:
+    if model.declared.program == "r" and "Multiple R-squared" in around and not model.declared.other_method:
         # The summary of `lm` has no N, so this one was printed by some other command.
         _set_aside(model, lambda x: x.stat == "n", say("it may belong to another fit"))
     if model.declared.program == "eviews":
@@ -72,7 +72,7 @@ def _settle_estimates(model: PrintedModel, stats: set[str], around: str) -> None
         _rename(model, {"beta": "coef"})
     elif "ratio" in stats and "coef" not in stats:
         _rename(model, {"se": "ratio_se", "ci_low": "ratio_low", "ci_high": "ratio_high"})
-    elif model.declared.is_comparison and pattern(rf"\b(?:{RATIO})(?!\w)").search(around):
+    elif model.declared.is_comparison and pattern(A_RATIO).search(around):
         if all(x.printed.value > 0 for x in model.entries if x.stat in ("coef", "ci_low")):
             _rename(
                 model, {"coef": "ratio", "se": "ratio_se", "ci_low": "ratio_low", "ci_high": "ratio_high"}

@@ -12,9 +12,9 @@ from exactreg.audit.tables.headings import TableColumn, TableHeading
 from exactreg.audit.tables.rows import RowValue, TableRow, tidy
 from exactreg.audit.tables.wording.notes import OTHER_METHODS, bracket_meaning
 from exactreg.audit.tables.wording.vocabulary import (
+    A_RATIO,
     CONSTANT,
     FOOT_ROWS,
-    RATIO,
     ROWS_THAT_GO_ON,
     look_up,
     pattern,
@@ -24,7 +24,6 @@ _OF_A_REGRESSION = (
     rf"regress|coefficient|\bols\b|\bestimat|\bβ|\bbeta\b|\beffects? o[fn]\b|回归|\b(?:{OTHER_METHODS})\b"
 )
 _HIGHEST_P = {"**": 0.05, "***": 0.01}
-_A_RATIO = rf"\b(?:{RATIO})(?!\w)"
 _UNEVEN_MEASURES = r"cronbach|correlation|\bicc\b|kappa|reliability|sensitivity|area under"
 _DESCRIPTIVE = r"descriptive|summary stat|characteristics|balance|\bmeans\b|correlations?\b|描述"
 _NOT_AN_ESTIMATE = (
@@ -91,7 +90,7 @@ def heading_from_body(head: Sequence[TableRow], body: Sequence[TableRow], around
         else [(i, i + 1) for i in range(len(widest))]
     )
     has_signs = any(value.text.startswith(("-", "−", "–")) for value in estimates)
-    may_be_ratios = pattern(rf"{_A_RATIO}|exponentiated").search(around) and not has_signs
+    may_be_ratios = pattern(rf"{A_RATIO}|exponentiated").search(around) and not has_signs
     columns: list[TableColumn] = []
     names: list[tuple[str, ...]] = []
     for start, end in spans:
@@ -99,7 +98,7 @@ def heading_from_body(head: Sequence[TableRow], body: Sequence[TableRow], around
             _words_above(head, (start, end), spans) if is_placed else _words_in_order(head, len(spans), start)
         )
         own = " ".join(above)
-        is_ratio = pattern(_A_RATIO).search(own)
+        is_ratio = pattern(A_RATIO).search(own)
         stat = "ratio" if is_ratio or may_be_ratios else "coef"
         is_starred = any(value.stars for value in estimates if value.start < end and start < value.end)
         if pattern(_NOT_AN_ESTIMATE).search(" ".join(above[-2:])) and not (is_ratio or is_starred):
@@ -136,8 +135,7 @@ def _is_of_a_regression(body: Sequence[TableRow], words: str, has_limits: bool) 
     if has_fit or meaning in ("t", "z"):
         return True
     if meaning == "?" or (
-        pattern(_DESCRIPTIVE).search(words[:150])
-        and not pattern(rf"regress|\b(?:{RATIO})(?!\w)").search(words)
+        pattern(_DESCRIPTIVE).search(words[:150]) and not pattern(rf"regress|{A_RATIO}").search(words)
     ):
         return False
     is_stacked = any(row.is_brackets for row in body)
@@ -149,7 +147,7 @@ def _is_of_a_regression(body: Sequence[TableRow], words: str, has_limits: bool) 
     if has_limits and not pattern(r"\bc\.?i|confidence|置信").search(words + " ".join(labels)):
         return False
     if has_limits:
-        return bool(pattern(rf"\b(?:{RATIO})(?!\w)|regress|coefficient|\bβ").search(words + " ".join(labels)))
+        return bool(pattern(rf"{A_RATIO}|regress|coefficient|\bβ").search(words + " ".join(labels)))
     if pattern(r"mean ?[(±]|\(sd\)|n \(%\)").search(words):
         return False
     return bool(meaning or pattern(_OF_A_REGRESSION).search(words) or (is_stacked and has_stars))

@@ -8,8 +8,8 @@ from contextlib import suppress
 import openpyxl
 import pytest
 
-from exactreg.audit.documents import read_text
 from exactreg.audit.documents.office.number_formats import shown
+from exactreg.audit.documents.reading import read_text
 from exactreg.errors import InputError
 from tests.helpers.documents import WORD, archive, docx, grids, pdf, put_rows, read, table, texts
 
@@ -277,3 +277,16 @@ def test_an_entity_does_not_bring_in_a_file(tmp_path):
 def test_refusals(content, name, message):
     with pytest.raises(InputError, match=message):
         read(content, name)
+
+
+def test_the_tables_and_paragraphs_of_a_word_file_are_numbered():
+    def paragraph(text):
+        return f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>"
+
+    cells = f"<w:tbl><w:tr><w:tc>{paragraph('x')}</w:tc><w:tc>{paragraph('0.5')}</w:tc></w:tr></w:tbl>"
+    word = docx(paragraph("First.") + cells + paragraph("") + paragraph("Second.") + cells)
+    row = r"\trowd\cellx900\cellx1800\intbl x\cell 0.5\cell\row\pard "
+    rich = rf"{{\rtf1 First.\par {row}\par Second.\par {row}}}".encode()
+    for contents in (read(word, "a.docx"), read(rich, "a.rtf")):
+        places = [(each.place.paragraph, each.place.table) for each in contents]
+        assert places == [(1, None), (None, 1), (2, None), (None, 2)]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import exactreg
-from exactreg.audit.documents import read_text
+from exactreg.audit.documents.reading import read_text
 from exactreg.audit.tables import read_tables
 from tests.helpers.pasted_samples import DATA, FORMULA, PRINTERS, filled, fixed_width, journal_rows, pen
 from tests.helpers.printouts import LAYOUTS, Pen, least_squares
@@ -79,7 +79,7 @@ Parameter   Estimate   Error
 x2   {coef[x2]:.3f}   {se[x2]:.3f}
 x1   {coef[x1]:.3f}   ?
 """
-    assert "wrong" not in exactreg.check(filled(text, w)).counts
+    assert exactreg.check(filled(text, w)).counts == {"unchecked": 7}
 
 
 def test_predicted_r2_of_minitab():

@@ -6,6 +6,8 @@ import pytest
 
 import exactreg
 from tests.helpers.pasted_samples import DATA, fixed_width, journal_rows
+from tests.helpers.planted_errors import pen_for
+from tests.helpers.printouts import LAYOUTS
 
 GRIDS = {
     "fixed": fixed_width,
@@ -87,3 +89,12 @@ def test_a_stray_bracket_under_the_numbers_of_the_models():
     assert exactreg.check(
         fixed_width([["", "Model 1", "Model 2", "Model 3"], ["(0)"], *rows[2:]]) + notes
     ).passed
+
+
+def test_n_is_wrong_only_where_the_table_shows_that_nothing_was_absorbed():
+    w = pen_for(3)
+    text = LAYOUTS["journal"](w)
+    n = dict(w.written)["n"]
+    changed = re.sub(rf"(Observations +){n}", rf"\g<1>{int(n) + 20}", text)
+    assert [f.name for f in exactreg.check(changed) if f.verdict == "wrong"] == ["n"]
+    assert exactreg.check(changed + "Year fixed effects are included.\n").passed

@@ -138,6 +138,16 @@ def test_a_row_with_a_cell_missing_is_not_shifted():
     result = exactreg.check(text)
     assert result.passed
     assert not any(f.name.endswith("[x1]") for f in result)
+    assert len(result.findings) == len(w.written) - 1
+
+
+def test_a_figure_with_a_footnote_letter_is_listed():
+    assert exactreg.check(LAYOUTS["R"](pen()) + "\nLargest  2.35R\n")["Largest"].printed == "2.35"
+
+
+def test_lost_line_breaks_are_named_as_the_cause():
+    with pytest.raises(exactreg.InputError, match="line breaks"):
+        exactreg.check(" ".join(LAYOUTS["SPSS"](pen()).split()) + "\n")
 
 
 @pytest.mark.parametrize(

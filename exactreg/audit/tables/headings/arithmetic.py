@@ -10,13 +10,14 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from statistics import NormalDist
 from typing import NamedTuple, TypeAlias
 
 from exactreg.audit.tables.headings.heading import ESTIMATES, TableColumn
 from exactreg.audit.tables.headings.labels import is_no_estimate
 from exactreg.audit.tables.rows import FigureReader, RowValue, TableRow
-from exactreg.audit.tables.wording.vocabulary import RATIO, pattern
+from exactreg.audit.tables.wording.vocabulary import A_RATIO, pattern
 
 _OF_A_REGRESSION = r"regress|coeff|\bβ|\bbeta\b|\bintercept|\bconstant|\b_cons|回归|系数"
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.7
@@ -24,6 +25,7 @@ _FEWEST_ROWS, _LEAST_SHARE = 3, 0.7
 _REACH = 6
 """The other figures of an estimate stand within so many columns after it."""
 _MOST_COLUMNS = 60
+_ALIKE = (ESTIMATES, ("t", "z"), ("wald", "chi2", "f"))
 
 
 class _Figure(NamedTuple):
@@ -59,7 +61,9 @@ def columns_by_arithmetic(rows: Sequence[TableRow], words: str) -> list[TableCol
             sources = [figure.source for figure in columns[first + offset].values()]
             start, end = min(x.start for x in sources), max(x.end for x in sources)
             stat = stats.get(offset, "?")
-            found.append(TableColumn(stat, "", start, end, is_comparison=is_comparison and stat == "coef"))
+            found.append(
+                TableColumn(stat, "", start, end, model=first, is_comparison=is_comparison and stat == "coef")
+            )
         first += max(stats) + 1
     if found and rows[0].by_characters:
         # Such lines may have to be counted off, so the columns that follow need their places too.
@@ -76,15 +80,22 @@ def with_columns_added(named: list[TableColumn], found: Sequence[TableColumn]) -
     def over(column: TableColumn) -> list[TableColumn]:
         return [other for other in named if other.start < column.end and column.start < other.end]
 
-    added, replaced, is_excluded = [], [], False
-    for column in found:
-        own = over(column)
-        words = [word for other in own for word in (*other.above, other.label)]
-        if column.stat in ESTIMATES:
-            is_excluded = is_no_estimate(" ".join(words[-2:]))
-        if column.stat != "?" and not is_excluded and all(other.stat == "?" for other in own):
-            added.append(replace(column, above=tuple(words)))
-            replaced += own
+    def words_over(column: TableColumn) -> tuple[str, ...]:
+        return tuple(word for other in over(column) for word in (*other.above, other.label))
+
+    def is_contradicted(column: TableColumn) -> bool:
+        stats = {other.stat for other in over(column)} - {"?"}
+        return bool(stats) and stats.isdisjoint(next((x for x in _ALIKE if column.stat in x), [column.stat]))
+
+    added, replaced = [], []
+    for _, columns in groupby((x for x in found if x.stat != "?"), key=lambda column: column.model):
+        group = list(columns)
+        if any(map(is_contradicted, group)) or is_no_estimate(" ".join(words_over(group[0])[-2:])):
+            continue
+        for column in group:
+            if all(other.stat == "?" for other in over(column)):
+                added.append(replace(column, above=words_over(column)))
+                replaced += over(column)
     kept = [replace(column) for column in named if not any(column is other for other in replaced)]
     return sorted(kept + added, key=lambda column: column.start) if added else None
 
@@ -93,7 +104,7 @@ def _is_a_result(stats: set[str], words: str) -> bool:
     """Means have limits too, and many a column is the quotient of two others. A p-value settles it."""
     if "p" in stats and stats & {"se", "ratio"}:
         return True
-    sign = rf"\b(?:{RATIO})(?!\w)" if "ratio" in stats else _OF_A_REGRESSION
+    sign = A_RATIO if "ratio" in stats else _OF_A_REGRESSION
     return len(stats) > 2 and bool(pattern(sign).search(words))
 
 
@@ -164,7 +175,7 @@ def _error_and_test(estimate: _Column, others: Sequence[_Column]) -> Iterator[tu
 
 def _is_t(b: _Figure, se: _Figure, t: _Figure) -> bool | None:
     doubt = b.doubt + se.doubt + t.doubt
-    if doubt > 0.1 or se.source.is_whole:
+    if doubt > 0.1 or se.source.is_whole or b.source.is_whole:
         return None
     return abs(abs(b.value / se.value / t.value) - 1) <= 1.2 * doubt
 
@@ -187,8 +198,10 @@ def _is_p(size: float, doubt: float, p: _Figure) -> bool | None:
     if p.is_bound or p.value < 0.001:
         # Any large figure fits a tiny p, so that is no evidence.
         return None if size * (1 + doubt) > -NormalDist().inv_cdf(max(p.value, 0.001) / 2) else False
-    z = -NormalDist().inv_cdf(p.value / 2)
-    return abs(z - size) <= size * (doubt + 0.02 + size / 40) + p.unit / p.value
+    least, most = (-NormalDist().inv_cdf(min(p.value + x * p.unit, 1) / 2) for x in (0.5, -0.5))
+    if not size * (1 - doubt - 0.02 - size / 40) <= most or not least <= size * (1 + doubt + 0.02):
+        return False
+    return True if most - least < 0.1 else None
 
 
 def _is_p_of_error(b: _Figure, se: _Figure, p: _Figure) -> bool | None:

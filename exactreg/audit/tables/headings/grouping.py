@@ -104,6 +104,8 @@ def _kind_of(known: set[str], stub: str, width: int) -> TableKind | None:
 def _group_by_model(heading: TableHeading) -> None:
     """Number the models that stand side by side, and leave each with one column for a statistic."""
     columns = heading.columns
+    for column in columns:
+        column.model = 0
     known = [column for column in columns if column.stat != "?"]
     starts = _starts_of_models(known) if heading.kind == "terms" else [0]
     for number, start in enumerate(starts):

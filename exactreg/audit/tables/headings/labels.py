@@ -17,6 +17,8 @@ from exactreg.audit.tables.wording.vocabulary import (
     pattern,
 )
 
+_ASIDE = re.compile(r" ?\([^()]+\)")
+"""Words in brackets that only explain the label before them."""
 _COMPARISON = (
     r"\b(?:diff(?:erences?|\.)?|effects?|changes?|impact|ratio|relative|[sw]?md|ame|at[et]|itt|dy/dx)\b|Δ"
 )
@@ -51,9 +53,19 @@ def stacked_columns(rows: Sequence[TableRow]) -> list[TableColumn]:
             is_line = row.by_characters or (len(row.cells) == 1 and count_labels(cell.text) > 2)
             if row.bar >= cell.column + cell.columns:
                 columns.append(TableColumn("?", cell.text, cell.column, cell.column + cell.columns))
+            elif is_line:
+                columns += _spread(columns_in_line(cell, above), cell, row)
             else:
-                columns += columns_in_line(cell, above) if is_line else _columns_in_cell(cell, above)
+                columns += _columns_in_cell(cell, above)
     return sorted(columns, key=lambda column: column.start)
+
+
+def _spread(columns: list[TableColumn], cell: GridCell, row: TableRow) -> list[TableColumn]:
+    """In a PDF, narrow headings may run together into one cell over as many columns."""
+    if not row.by_characters and len(columns) == cell.columns:
+        for position, column in enumerate(columns, cell.column):
+            column.start, column.end = position, position + 1
+    return columns
 
 
 def _is_second_half(lower: str, upper: str) -> bool:
@@ -87,6 +99,8 @@ def columns_in_line(cell: GridCell, above: tuple[str, ...]) -> list[TableColumn]
     for label in [*COLUMN_LABEL.finditer(text), None]:
         end = label.start() if label else len(text)
         words = text[position:end].strip(" ()[]/,;:*†‡")
+        if columns and (aside := _ASIDE.match(text, position, end)):
+            columns[-1].end, words = cell.column + aside.end(), text[aside.end() : end].strip()
         if re.search(r"\w", words) and not pattern(r"(?:un)?adj(?:usted|\.)?|crude|\^?[a-d]").fullmatch(
             words
         ):
@@ -101,6 +115,8 @@ def columns_in_line(cell: GridCell, above: tuple[str, ...]) -> list[TableColumn]
                 own = [
                     replace(column, start=columns[-1].start) for column in own if column.stat not in ESTIMATES
                 ]
+            elif is_bracketed and columns and [columns[-1].stat] == [column.stat for column in own]:
+                columns[-1].end, own = own[0].end, []
             columns += own
             position = label.end()
     return columns

@@ -83,7 +83,8 @@ _STATEMENTS = (
 )
 """Each group is named after its statistic."""
 _OTHER_STATEMENT = (
-    r"(?<!\S)(?P<label>[^\W\d][\w.()-]*(?:[^\S\t][\w.()-]+){0,2})(?: ?[:=] ?|\s\s+|\t)(?P<figure>#)(?![^\s,])"
+    r"(?<!\S)(?P<label>[^\W\d][\w.()-]*(?:[^\S\t][\w.()-]+){0,2})(?: ?[:=] ?|\s\s+|\t)(?P<figure>#)"
+    r"[a-z]?(?![^\s,])"
 )
 _NOT_A_RESULT = r"date|time|iteration|step|sample|model|table|version|opened|closed"
 _EQUATION = (

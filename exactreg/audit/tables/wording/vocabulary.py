@@ -48,6 +48,8 @@ RATIO = (
     r"|RRR)s?[a-e]?(?!\(>))"
     r"|exp ?\((?:b|β|beta|coef|est\.?|estimate)\)|[ohr]\.r\.?|比值比|优势比|风险比|[ohr]r ?值"
 )
+A_RATIO = rf"\b(?:{RATIO})(?![^\W¹²³⁴-⁹])"
+"""The name of a ratio among other words, perhaps with the number of a footnote."""
 
 COLUMNS = {
     r"p(?:[-\s]?values?)?[-_\s]*\(?(?:for )?(?:linear )?(?:trend|inter(?:action)?|het(?:erogeneity)?"

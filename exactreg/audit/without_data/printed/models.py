@@ -258,7 +258,8 @@ def _judge_tests(model: PrintedModel, of_model: Ranges, stars: Ranges, outcomes:
         if not is_coefficient_row(entries):
             rows[label] = entries
         elif others := [x for x in entries if x.stat in ("vif", "tolerance", "ss_partial", "f_partial")]:
-            rows[label] = others
+            has_sum = any(x.stat == "ss_partial" for x in others)
+            rows[label] = others + [x for x in entries if x.stat == "t" and has_sum]
     if not rows:
         return
     context = {key: of_model[key] for key in ("ms_residual", "df_residual") if key in of_model}

@@ -249,7 +249,7 @@ def _as_a_variance(row: CoefficientRow) -> CoefficientRow:
 
 
 def _with_p_of_a_like_test(row: CoefficientRow) -> CoefficientRow:
-    """Beside limits alone, p often comes from a score, exact or likelihood-ratio test, which nearly agrees."""
+    """Beside limits alone, p often comes from an exact or a score test, which nearly agrees."""
     rest = _without_column(["p"], row)
     keys, printed = {fact.key for fact in rest.facts}, ranges_of(row.facts)
     if "p" not in printed or keys.isdisjoint(LIMITS) or keys & {*GROUPS["error"], *GROUPS["test"]}:

@@ -80,7 +80,7 @@ def judge_coefficients(models: Sequence[PrintedModel], outcomes: Outcomes) -> No
     for row in rows:
         if row not in failing:
             _accept(row, outcomes)
-        elif is_misread or _is_in_disorder(row):
+        elif is_misread or _is_in_disorder(row, is_alone=len(failing) == 1):
             for fact in row.facts:
                 outcomes.give(
                     fact, "unchecked", say("the table's rows do not fit its headings as they were read")
@@ -106,10 +106,23 @@ def _may_hold_tests(rows: Sequence[CoefficientRow]) -> bool:
     return any(all(row.renamed({"se": key}).holds() for row in rows) for key in ("t", "p"))
 
 
-def _is_in_disorder(row: CoefficientRow) -> bool:
+def _is_in_disorder(row: CoefficientRow, *, is_alone: bool) -> bool:
     """A slip spoils one figure, or one pair of limits. A row with more amiss has been misread."""
-    if row.model.layout == "journal" and (_has_unlike_figures(row) or not _has_one_fault(row)):
+    layout, label = row.model.layout, row.facts[0].entry.row or ""
+    if layout == "journal" and _has_unlike_figures(row):
         return True
+    if layout == "journal" or (layout == "output" and not is_alone):
+        # A figure in the place of the label shows that the row has slipped.
+        return (
+            bool(re.fullmatch(r"-?\d*\.\d{3,}", label))
+            or not _has_one_fault(row)
+            or _has_impossible_figures(row)
+        )
+    return _has_impossible_figures(row)
+
+
+def _has_impossible_figures(row: CoefficientRow) -> bool:
+    """Whether it has an impossible figure that is no mere slip."""
     possible = row.without(lambda fact: out_of_bounds(fact) is not None)
     if len(possible.facts) == len(row.facts):
         return False
@@ -134,7 +147,7 @@ def _has_one_fault(row: CoefficientRow) -> bool:
 
 
 def _has_unlike_figures(row: CoefficientRow) -> bool:
-    """Whether a whole number, such as a count or the end of a scale, stands among decimals as if it were one."""
+    """Whether a whole number, such as a count or the end of a scale, stands among the decimals."""
     estimates = [x.printed.places for x in row.facts if x.key in GROUPS["estimate"] and not x.is_stars]
     limits = [x.printed.places for x in row.facts if x.key in LIMITS]
     if not (estimates and limits):

@@ -139,6 +139,7 @@ MODEL_BOUNDS = (
 OF_A_TEST = (
     _relation("ms", "ss df_term", divide),
     _relation("f", "ms ms_residual", divide, "one error term"),
+    _relation("f", "t", square, "one error term"),
     _relation("df_test", "df_residual", _same, "one error term"),
     _relation("p", "f df_term df_test", intervals.fractional_f_tail),
     _relation("p", "chi2 df_term", intervals.chi2_tail),

@@ -1,0 +1,120 @@
+"""Tables that are easily misread. The figures were calculated here from b and its error."""
+
+import math
+from statistics import NormalDist
+
+import pytest
+
+import exactreg
+
+ESTIMATES = [(0.412, 0.173), (-0.268, 0.151), (0.135, 0.117), (0.523, 0.212), (-0.091, 0.128)]
+
+
+def table(heading, cells, caption=""):
+    """`cells` is a template for what follows a row's label."""
+    lines = [caption, heading]
+    for name, (b, se) in zip(("age", "sex", "income", "smoker", "urban"), ESTIMATES, strict=True):
+        low, high, p = b - 1.96 * se, b + 1.96 * se, 2 * NormalDist().cdf(-abs(b / se))
+        ratios = {"odds": math.exp(b), "least": math.exp(low), "most": math.exp(high)}
+        lines.append(f"{name}|" + cells.format(b=b, se=se, t=b / se, p=p, low=low, high=high, **ratios))
+    return "\n".join(lines).replace("|", "\t") + "\n"
+
+
+def wrong(text):
+    return {finding.printed for finding in exactreg.check(text) if finding.verdict == "wrong"}
+
+
+def judged(text):
+    return {finding.printed for finding in exactreg.check(text) if finding.verdict == "consistent"}
+
+
+TESTS = "{b:.3f}|{se:.3f}|{t:.3f}|{p:.3f}"
+RATIOS = "{odds:.2f} ({least:.2f}-{most:.2f})"
+LAYOUTS = {
+    "Polish": (table("Zmienna|Współczynnik|Błąd|Statystyka|Istotność", TESTS), "0.412"),
+    "no heading": (table("", TESTS).replace("\t", "    "), "0.412"),
+    "half known": (table("|B|Fehler|T|Signifikanz", TESTS), "0.412"),
+    "last column of words": (
+        table("Term|Estimate|SE|t|p|Result", TESTS + "|noted").replace("\t", "    "),
+        "0.412",
+    ),
+    "ratio in the caption": (table("|% yes|Vaccinated", "41.5|" + RATIOS, "Table 2. Odds ratios"), "1.51"),
+    "colon": (table("|B (95% CI)", "{b:.3f} ({low:.3f}:{high:.3f})"), "0.412"),
+    "lost ligature": (
+        table("|Coe\ufffdcient|95 per cent con\ufffddence interval", "{b:.3f}|{low:.3f}, {high:.3f}"),
+        "0.412",
+    ),
+    "two figures in a cell": (table("|B|SE|t|p", "{b:.3f}|{se:.3f} {t:.3f}||{p:.3f}"), "0.412"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_changed_estimate_is_found(layout):
+    text, figure = LAYOUTS[layout]
+    assert figure in judged(text)
+    assert not wrong(text)
+    assert "3" + figure[1:] in wrong(text.replace(figure, "3" + figure[1:]))
+
+
+def test_columns_that_are_no_results_are_not_named_by_their_arithmetic():
+    with pytest.raises(exactreg.InputError):
+        exactreg.check(table("|Seeds|Days|Speed", "{b:.3f}|{se:.3f}|{t:.3f}"))
+
+
+@pytest.mark.parametrize(
+    ("figure", "split"), [("0.412", "0.4 12"), ("0.173", "0 .173"), ("2.382", "2 2.382")]
+)
+def test_a_figure_with_a_stray_space_is_not_accused(figure, split):
+    text = table("|B|SE|t|p", TESTS).replace(figure, split)
+    assert not wrong(text)
+    assert "-0.268" in judged(text)
+
+
+def test_rows_under_another_heading_are_not_coefficients():
+    text = (
+        table("|Coefficient|Std. Error|t|p", TESTS)
+        + "\tage\tsex\tincome\turban\nage\t1.000\t0.054\t0.057\t0.782\n"
+    )
+    assert not wrong(text)
+
+
+def test_a_test_after_two_groups_is_that_of_their_difference():
+    assert not wrong(
+        table("|Control (SE)|Treated (SE)|t|p", "{b:.3f} ({se:.3f})|{b:.3f} ({se:.3f})|0.00|1.00")
+    )
+
+
+def test_a_p_of_a_like_test_is_left_unchecked_and_a_distant_one_is_wrong():
+    text = table("|OR (95% CI)|P", RATIOS + "|{p:.3f}")
+    assert not wrong(text.replace("0.477", "0.570"))
+    assert wrong(text.replace("0.477", "0.047")) == {"0.047"}
+
+
+def test_a_stata_table_goes_on_after_many_dropped_terms():
+    rule = "-" * 78
+    lines = [
+        rule,
+        "           y |      Coef.   Std. Err.      t    P>|t|     [95% Conf. Interval]",
+        "-------------+" + "-" * 64,
+        "         mpg |  -49.51222   86.15604    -0.57   0.567    -221.3025     122.278",
+        *(f"{f'd{i}':>12} |  (dropped)" for i in range(30)),
+        "      weight |   1.746559   .6413538     2.72   0.008      .467736    3.025382",
+        rule,
+    ]
+    assert exactreg.check("\n".join(lines)).counts == {"consistent": 12}
+
+
+def test_no_mend_is_guessed_where_two_figures_are_wrong():
+    result = exactreg.check("It rose, B = 9.50, SE = 1.10, t(47) = 4.09, p = .400.\n")
+    assert {each.blamed[0].text for each in result.contradictions} == {"9.50", ".400"}
+    assert not any("would fit" in str(each.sentence) for each in result.contradictions)
+
+
+def test_a_summary_of_another_fit_is_not_held_against_an_analysis_of_variance():
+    anova = """Source      Squares df   Square   F
+Regression  120.00   1   120.00   30.00
+Residual     40.00  10     4.00
+Total       160.00  11
+"""
+    assert wrong("R-squared = 0.450\nAdj R-squared = 0.725\n" + anova) == {"0.450"}
+    assert not wrong("R-squared = 0.450\nAdj R-squared = 0.395\n" + anova)

@@ -10,7 +10,10 @@ from exactreg.model.covariances import Robust
 from exactreg.names import split
 from exactreg.phrases import say
 
-_CALL = re.compile(r"(?<![\w.])(?:\w+(?:::|\.))*(feols|felm|lm_robust|iv_robust|ivreg|plm|lm|reg)\(")
+CALL = re.compile(
+    r"(?<![\w.])(?:\w+(?:::|\.)){0,5}"
+    r"(feols|felm|lm_robust|iv_robust|ivreg|plm|lm|reg|dynlm|aov|[ow]ls|from_formula)\("
+)
 _LONGEST_CALL = 3000
 
 
@@ -41,10 +44,14 @@ def _unwrapped(text: str) -> str:
 
 def read_call(fit: DeclaredFit, text: str) -> None:
     """Add what the last call in the text declares."""
-    calls = ((x[1], inside_brackets(text, x.end())) for x in list(_CALL.finditer(text))[:-20:-1])
+    calls = ((x[1], inside_brackets(text, x.end())) for x in list(CALL.finditer(text))[:-20:-1])
     function, inside = next((call for call in calls if call[1] and "~" in call[1]), ("", None))
-    if inside is None:
-        return
+    if inside is not None:
+        read_arguments(fit, function, inside)
+
+
+def read_arguments(fit: DeclaredFit, function: str, inside: str) -> tuple[str, str]:
+    """Add what one call declares. Gives its formula without effects or instruments, and its data."""
     named: dict[str, str] = {}
     unnamed: list[str] = []
     for argument in split(" ".join(inside.split()), ",", unquote=False):
@@ -53,7 +60,7 @@ def read_call(fit: DeclaredFit, text: str) -> None:
         else:
             unnamed.append(argument)
     formula = named.get("formula") or named.get("fml") or next((x for x in unnamed if "~" in x), "")
-    _read_formula(fit, function, _unwrapped(formula))
+    terms = _read_formula(fit, function, _unwrapped(formula))
     _read_errors(fit, function, named, [x for x in unnamed if x != formula])
     _read_rows(fit, named)
     if function == "plm" and named.get("model", "within").strip("'\"") == "within":
@@ -62,19 +69,24 @@ def read_call(fit: DeclaredFit, text: str) -> None:
         effect = named.get("effect", "").strip("'\"")
         fit.effects = {"twoways": [entity, time], "time": [time]}.get(effect, [entity])
     fit.keep_singletons = function in ("felm", "plm", "lm_robust", "iv_robust")
+    terms += [term for term in fit.endogenous if term not in terms]
+    data = named.get("data") or next((x for x in unnamed if x != formula), "")
+    return f"{fit.response} ~ {' + '.join(terms) or 1}", data
 
 
-def _read_formula(fit: DeclaredFit, function: str, formula: str) -> None:
+def _read_formula(fit: DeclaredFit, function: str, formula: str) -> list[str]:
+    """Gives the terms before the first bar."""
     response, _, right = formula.partition("~")
     fit.response = response.strip() or None
     main, *parts = (_unwrapped(part) for part in split(right, "|", unquote=False))
+    listed = [term for term in split(main, "+", unquote=False) if term]
     if function in ("ivreg", "iv_robust", "plm") and parts:
         if len(parts) == 2:
             fit.endogenous, fit.instruments = _terms(parts[0]), _terms(parts[1])
         else:
             fit.instruments = _terms(parts[0])
             fit.endogenous = [term for term in _terms(main) if term not in fit.instruments]
-        return
+        return listed
     if function == "reg":
         fit.small_sample = "julia"
         # Julia writes effects as fe(State), and instruments in brackets among the terms.
@@ -89,6 +101,7 @@ def _read_formula(fit: DeclaredFit, function: str, formula: str) -> None:
             fit.effects = _terms(part) or fit.effects
         elif position == 2 and _terms(part):
             fit.is_clustered, fit.clusters = True, _terms(part)
+    return listed
 
 
 def _read_errors(fit: DeclaredFit, function: str, named: dict[str, str], unnamed: list[str]) -> None:

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 from exactreg.audit.cases.case import Case, Section
 from exactreg.audit.documents.content import Content
 from exactreg.audit.figures.printed_model import PrintedModel
 from exactreg.audit.matching.calls import read_call
-from exactreg.audit.matching.comparison import Comparison, Disagreement
+from exactreg.audit.matching.comparison import Comparison, Disagreement, Reproduced
 from exactreg.audit.matching.declared import DeclaredFit, from_description, is_linear, unexplained_method
+from exactreg.audit.matching.guesses.pairing import printed_estimates
+from exactreg.audit.matching.guesses.search import FitSearch
+from exactreg.audit.matching.guesses.subgroups import Subgroups
 from exactreg.audit.matching.naming import left_out, section_without_data
 from exactreg.audit.matching.readings import OtherModels, Readings
 from exactreg.audit.matching.scripts import DataScript
@@ -27,6 +32,7 @@ from exactreg.model.options import DataOptions, definitions, file_options
 from exactreg.phrases import Phrase, say
 from exactreg.readers.bundled import bundled_case
 from exactreg.readers.sources import open_table
+from exactreg.readers.table import DataSource
 from exactreg.statistics.evaluator import Evaluator
 
 
@@ -60,12 +66,13 @@ def _with_common_formula(case: Case) -> Case:
     return replace(case, sections=sections, formula=formulas[0])
 
 
-def _columns_and_labels(case: Case, formula: str | None) -> tuple[list[str], dict[str, str]]:
+def _open_data(case: Case, formula: str | None) -> tuple[list[str], DataSource | None]:
+    """The names of the columns, and the table. A summary file has no table."""
     data, options = case.data, case.options
     if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".toml"):
-        return list(load_sample(data, formula).layout.labels[1:]), {}
+        return list(load_sample(data, formula).layout.labels[1:]), None
     table = open_table(data, file_options(options, parse_formula(formula).columns if formula else ()))
-    return [*(name for name in table.names if name), *definitions(options)], dict(table.variable_labels)
+    return [*(name for name in table.names if name), *definitions(options)], table
 
 
 def _formula_lines(text: str | None) -> list[str]:
@@ -88,6 +95,13 @@ def _named_together(models: Sequence[PrintedModel]) -> str:
     return ", ".join(names[:5]) + (f" (+{len(names) - 5})" if len(names) > 5 else "")
 
 
+def _estimates_given(section: Section) -> int:
+    return sum(figure.name.startswith("coef[") for figure in section.figures)
+
+
+_Outcome: TypeAlias = Reproduced | Unmatched | Disagreement
+
+
 class _Matching:
     def __init__(
         self, case: Case, models: Sequence[PrintedModel], contents: Sequence[Content], formula: str | None
@@ -102,11 +116,14 @@ class _Matching:
             )
         for line in self.formulas:
             parse_formula(line)
-        self.columns, self.labels = _columns_and_labels(case, self.formulas[0] if self.formulas else None)
-        self.script = DataScript(contents, self.columns)
-        session = StataSession(contents, self.columns, self._fit_data)
-        self.declared = {model: self._declared(model, session) for model in models}
+        self.columns, table = _open_data(case, self.formulas[0] if self.formulas else None)
+        self.labels = dict(table.variable_labels) if table else {}
+        self.search = FitSearch(self.fits, self.columns, Subgroups(table)) if table else None
+        self.script = DataScript(contents, self.columns, self._fit_data)
+        self.session = StataSession(contents, self.columns, self._fit_data)
+        self.declared = {model: self._declared(model) for model in models}
         self.weights = list(dict.fromkeys(fit.weights for fit in self.declared.values() if fit.weights))
+        self.readings: dict[PrintedModel, Readings] = {}
         self.terms: dict[PrintedModel, tuple[str, ...]] = {}
         """Those of each model that was reproduced."""
         self.reproduced: dict[object, Section] = {}
@@ -124,14 +141,14 @@ class _Matching:
         options: Any = {"define": dict(columns), "where": " & ".join(conditions)}
         return self.fits.declared(Section(formula=formula, options=options))
 
-    def _declared(self, model: PrintedModel, session: StataSession) -> DeclaredFit:
+    def _declared(self, model: PrintedModel) -> DeclaredFit:
         fit = from_description(model)
         fit.define |= self.script.made
         fit.labels, fit.possible_rows = self.labels, self.script.conditions
         if model.layout == "output":
             read_call(fit, (model.declared.from_call and model.declared.command) or model.context)
         if model.layout in ("output", "journal"):
-            session.declare(fit, model)
+            self.session.declare(fit, model)
         words = model.declared.other_method or unexplained_method(fit, model.context)
         if words and not fit.is_complete:
             fit.doubt = say("it is not ordinary least squares: the output says '{words}'", words=words)
@@ -146,7 +163,11 @@ class _Matching:
         return fit
 
     def finished(self) -> Case:
-        sections = [self._section(model) for model in self.models]
+        outcomes = {model: self._outcome(model) for model in self.models}
+        # A table's largest model is the easiest to recognise, and tells the terms of the others' labels.
+        for model in sorted(self.models, key=lambda model: -len(model.rows)):
+            outcomes[model] = self._guessed(model, outcomes[model]) or outcomes[model]
+        sections = [self._section(model, outcome) for model, outcome in outcomes.items()]
         for table in self.unexplained.values():
             models, reason = [model for model, _ in table], table[0][1]
             if not self.terms:
@@ -179,35 +200,111 @@ class _Matching:
         sentence = say("{model} does not follow from the data: {reason}.", model=model.where, reason=reason)
         self.mismatches.setdefault(model.table_name, sentence)
 
-    def _section(self, model: PrintedModel) -> Section:
-        is_prose = model.layout == "sentence"
-        readings = None
+    def _outcome(self, model: PrintedModel) -> _Outcome:
+        """What comes of fitting the model as the document declares it."""
         try:
             if not is_linear(model):
                 raise Unmatched(say("it is not a least-squares fit"), None)
-            readings = self._readings(model)
-            return self._reproduced(model, readings)
-        except Unmatched as unmatched:
-            fit = self.declared[model]
-            reason = unmatched.reason if unmatched.remedy else fit.doubt or unmatched.reason
-            if fit.is_complete and not fit.doubt and fit.where and "has no row to fit" in str(reason):
-                self._mismatch(model, say("no row of the data meets its conditions"))
-                return Section(model.where, unread=left_out(model, model.entries, reason))
-            if is_prose and not self.tables:
-                self._note(model, say("checked without the data, because {reason}", reason=reason))
-            self.remedy = self.remedy or unmatched.remedy
-        except Disagreement as disagreement:
-            assert readings
-            reason = readings.doubt or disagreement.reason
-            if not (readings.doubt or is_prose):
-                if _is_whole_report(model) or self.declared[model].is_complete or self._has_own_formula():
-                    self._mismatch(model, reason)
-                else:
-                    self.unexplained.setdefault(model.table_name, []).append((model, reason))
-                return Section(model.where, unread=left_out(model, model.entries, reason))
-        if not is_prose:
-            self._note(model, say("checked without the data, because {reason}", reason=reason))
+            readings = self.readings[model] = self._readings(model)
+            earlier = self.models[: self.models.index(model)]
+            responses = dict.fromkeys(x for other in reversed(earlier) for x in other.declared.responses)
+            sections = list(self.reproduced.values())[::-1]
+            others = OtherModels([*responses, *self.script.responses], self.weights, sections)
+            return self._remembered(model, Comparison(readings, self._terms_before(model)).reproduce(others))
+        except (Unmatched, Disagreement) as failure:
+            return failure
+
+    def _terms_before(self, model: PrintedModel) -> tuple[str, ...]:
+        """Those of the model before this one in its table, from which a change is measured."""
+        position = self.models.index(model)
+        if position and (before := self.models[position - 1]).table_rows is model.table_rows:
+            return self.terms.get(before, ())
+        return ()
+
+    def _remembered(self, model: PrintedModel, found: Reproduced) -> Reproduced:
+        section, self.terms[model] = found.section, found.fit.terms
+        if model.layout != "sentence":
+            self.reproduced[section.formula, section.model, str(section.options)] = section
+            if self.search:
+                self.search.learn(found.fit, found.names)
+        return found
+
+    def _guessed(self, model: PrintedModel, outcome: _Outcome) -> Reproduced | None:
+        """A fit that gives more of the estimates than the declared one does."""
+        given = _estimates_given(outcome.section) if isinstance(outcome, Reproduced) else 0
+        readings, fit = self.readings.get(model), self.declared[model]
+        is_table = model.layout not in ("sentence", "worked")
+        if not (self.search and readings and is_table) or given >= len(printed_estimates(model)):
+            return None
+        coded = [] if fit.is_complete else [*self.session.fits_before(model), *self.script.fits_near(model)]
+        any_rows = not fit.is_complete and (model.layout != "output" or bool(readings.doubt))
+        best = None
+        for own, guess, subgroup in self.search.guesses(readings, coded, any_rows=any_rows):
+            with suppress(InputError):
+                found = Comparison(own, self._terms_before(model)).confirm(guess)
+                if found and _estimates_given(found.section) > given:
+                    best, given = found, _estimates_given(found.section)
+                    if subgroup:
+                        found.notes.append(say("it is of the rows with {condition}", condition=subgroup))
+            if given >= len(printed_estimates(model)):
+                break
+        if best is None:
+            return None
+        if isinstance(outcome, Disagreement) and not readings.doubt and outcome.response != best.fit.response:
+            best.notes.append(say("it is a fit of {formula}", formula=best.fit.fit.formula))
+        if others := [row for row in printed_estimates(model) if row not in best.names]:
+            best.notes.append(
+                say("the data gives its estimates, except those of {rows}", rows=listed(others))
+            )
+        return self._remembered(model, best)
+
+    def _section(self, model: PrintedModel, outcome: _Outcome) -> Section:
+        """The model's section of the case. What the user should know about it is noted."""
+        if isinstance(outcome, Reproduced):
+            self._note_reproduced(model, outcome)
+            return outcome.section
+        if isinstance(outcome, Unmatched):
+            reason = self._note_unmatched(model, outcome)
+        else:
+            reason = self._note_disagreement(model, outcome)
         return Section(model.where, unread=left_out(model, model.entries, reason))
+
+    def _note_reproduced(self, model: PrintedModel, found: Reproduced) -> None:
+        for remark in found.notes:
+            self._note(model, remark)
+        if found.wrong_errors:
+            self._mismatch(model, found.wrong_errors)
+        given = self.readings[model].given
+        fitted = {re.sub(r"scale\((.+?)\)", r"\1", term) for term in found.fit.terms} | set(found.fit.terms)
+        if given and (missing := [x for x in given.layout.terms if x not in fitted]):
+            remark = say(
+                "fitted without the formula's {terms}, for which it has no rows", terms=listed(missing)
+            )
+            self._note(model, remark)
+
+    def _note_unmatched(self, model: PrintedModel, unmatched: Unmatched) -> Phrase:
+        fit = self.declared[model]
+        reason = unmatched.reason if unmatched.remedy else fit.doubt or unmatched.reason
+        if fit.is_complete and not fit.doubt and fit.where and "has no row to fit" in str(reason):
+            self._mismatch(model, say("no row of the data meets its conditions"))
+            return reason
+        if model.layout != "sentence" or not self.tables:
+            self._note(model, say("checked without the data, because {reason}", reason=reason))
+        self.remedy = self.remedy or unmatched.remedy
+        return reason
+
+    def _note_disagreement(self, model: PrintedModel, disagreement: Disagreement) -> Phrase:
+        doubt = self.readings[model].doubt
+        reason = doubt or disagreement.reason
+        if model.layout == "sentence":
+            return reason
+        if doubt:
+            self._note(model, say("checked without the data, because {reason}", reason=reason))
+        elif _is_whole_report(model) or self.declared[model].is_complete or self._has_own_formula():
+            self._mismatch(model, reason)
+        else:
+            self.unexplained.setdefault(model.table_name, []).append((model, reason))
+        return reason
 
     def _has_own_formula(self) -> bool:
         return len(self.formulas) == len(self.tables)
@@ -225,27 +322,3 @@ class _Matching:
                 raise
             cause = str(error).rstrip(".")
             raise Unmatched(say("its rows give no model of the data: {cause}", cause=cause)) from None
-
-    def _reproduced(self, model: PrintedModel, readings: Readings) -> Section:
-        earlier = self.models[: self.models.index(model)]
-        before = earlier[-1] if earlier and earlier[-1].table_rows is model.table_rows else None
-        comparison = Comparison(readings, self.terms.get(before, ()) if before else ())
-        responses = dict.fromkeys(label for other in reversed(earlier) for label in other.declared.responses)
-        others = OtherModels(
-            [*responses, *self.script.responses], self.weights, list(self.reproduced.values())[::-1]
-        )
-        section, self.terms[model], remarks, wrong_errors = comparison.reproduce(others)
-        if model.layout != "sentence":
-            self.reproduced[section.formula, section.model, str(section.options)] = section
-        for remark in remarks:
-            self._note(model, remark)
-        if wrong_errors:
-            self._mismatch(model, wrong_errors)
-        if readings.given and (
-            missing := [x for x in readings.given.layout.terms if x not in self.terms[model]]
-        ):
-            self._note(
-                model,
-                say("fitted without the formula's {terms}, for which it has no rows", terms=listed(missing)),
-            )
-        return section

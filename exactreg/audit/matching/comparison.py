@@ -32,14 +32,16 @@ _DIGITS_FOR_A_GUESS = 5
 class Disagreement(Exception):
     """The data gives a fit with the table's rows, but not the table's figures."""
 
-    def __init__(self, reason: Phrase) -> None:
+    def __init__(self, reason: Phrase, response: str) -> None:
         super().__init__(reason)
-        self.reason = reason
+        self.reason, self.response = reason, response
 
 
 class Reproduced(NamedTuple):
     section: Section
-    terms: tuple[str, ...]
+    fit: Evaluator
+    names: dict[str, str]
+    """The coefficient or term of each row that has one."""
     notes: list[Phrase]
     wrong_errors: Phrase | None = None
     """Why the standard errors do not follow from the data, though the estimates do."""
@@ -81,12 +83,29 @@ class Comparison:
             # All that follows one slip in a calculation by hand is off, and the verdicts trace that.
             sums = Evidence(x for x in tried.figures if QUANTITIES[x.name.stat].group == "data")
             if not (is_by_hand and sums.is_same_fit()):
-                raise Disagreement(self._difference(tried, tried.estimates))
-        reading, m, _ = self._best_errors(tried)
-        tried = _Tried(reading, m, _compared(self._named(reading, m), m))
+                raise Disagreement(self._difference(tried, tried.estimates), tried.m.response)
+        tried = self._with_all_figures(tried)
         if is_by_hand:
-            return Reproduced(self._section(tried, tried.figures, has_errors=True), tried.m.terms, [])
+            section = self._section(tried, tried.figures, has_errors=True)
+            return Reproduced(section, tried.m, tried.reading.names, [])
         return self._without_doubtful_figures(self._in_single_precision(tried))
+
+    def confirm(self, guess: FitReading) -> Reproduced | None:
+        """The figures that a guessed fit gives, if they have more digits than chance would give."""
+        tried = self._in_single_precision(self._with_all_figures(self._try(guess)))
+        if not tried.errors.is_same_fit(nearly=True):
+            tried = tried._replace(figures=[x for x in tried.figures if x.is_estimate])
+        agreeing = [x for x in tried.figures if x.agrees]
+        # Each row was free to choose its coefficient, which is worth about a digit.
+        digits = Evidence(x for x in agreeing if x.is_estimate or x.name.stat == "se").digits
+        has_other_size = any(_counts_rows(x.name.stat) for x in tried.estimates.misses)
+        if digits - len(guess.names) < _DIGITS_FOR_A_GUESS - 1 or (has_other_size and digits < 10):
+            return None
+        return Reproduced(self._section(tried, agreeing, has_errors=False), tried.m, guess.names, [])
+
+    def _with_all_figures(self, tried: _Tried) -> _Tried:
+        reading, m, _ = self._best_errors(tried)
+        return _Tried(reading, m, _compared(self._named(reading, m), m))
 
     def _named(self, reading: FitReading, m: Evaluator) -> Iterator[Compared]:
         model, names = self.model, reading.names
@@ -179,9 +198,8 @@ class Comparison:
         """A figure that disagrees is judged only where nothing else can account for that."""
         model, doubt, notes = self.model, self.readings.doubt, []
         # Where a row's sum of squares agrees, the program's definition is known to be the one used here.
-        confirmed = {x.entry.row for x in tried.figures if x.agrees and x.name.stat.startswith("ss_")} - {
-            None
-        }
+        sums = (x for x in tried.figures if x.agrees and x.name.stat.startswith("ss_"))
+        confirmed = {x.entry.row for x in sums if x.entry.row}
         figures = [
             x
             for x in tried.figures
@@ -221,9 +239,8 @@ class Comparison:
         has_errors &= (
             (is_anova or bool(errors.hits)) and not recoded and not (doubt and tried.estimates.misses)
         )
-        return Reproduced(
-            self._section(tried, figures, has_errors=has_errors), tried.m.terms, notes, wrong_errors
-        )
+        section = self._section(tried, figures, has_errors=has_errors)
+        return Reproduced(section, tried.m, tried.reading.names, notes, wrong_errors)
 
     def _section(self, tried: _Tried, figures: list[Compared], *, has_errors: bool) -> Section:
         declared, kept = self.model.declared, {id(x.entry) for x in figures}

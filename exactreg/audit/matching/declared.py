@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from exactreg.audit.figures.printed_model import PrintedModel
 from exactreg.model.covariances import Robust, TestsOn
@@ -42,6 +43,25 @@ class DeclaredFit:
     """A Stata command was understood in full, so that no other fit can be meant."""
     doubt: Phrase | None = None
     """Why the data may not give this fit though nothing is wrong. Its figures are then never accused."""
+
+    def with_errors_of(self, other: DeclaredFit) -> DeclaredFit:
+        return replace(
+            self,
+            is_clustered=other.is_clustered,
+            clusters=other.clusters,
+            robust=other.robust,
+            hac=other.hac,
+            small_sample=other.small_sample,
+            tests_on=other.tests_on,
+        )
+
+
+class CodedFit(NamedTuple):
+    """A model that the document's code fits, whether or not it prints it."""
+
+    formula: str
+    """Without absorbed effects or instruments."""
+    fit: DeclaredFit
 
 
 _NOT_LINEAR = re.compile(

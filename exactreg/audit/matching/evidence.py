@@ -20,6 +20,8 @@ from exactreg.values.rounding import to_float
 _DIGITS_FOR_A_SLIP = 4
 """Each figure that disagrees must be outweighed by so many digits that agree."""
 _NEARLY_UNITS, _NEARLY_SHARE = 2.5, 1e-3
+_NOISE = 1e-7
+"""Where the true value is zero, a program's floating-point arithmetic leaves a number below this."""
 
 
 class Compared(NamedTuple):
@@ -40,6 +42,8 @@ class Compared(NamedTuple):
             true = to_float(m.get(self.name))
         except Undefined:
             return self._replace(agrees=True) if printed.is_infinite else None
+        if not true and 0 < abs(printed.value) < _NOISE:
+            return self._replace(may_differ=True)
         is_cut_off = abs(true) >= abs(float(printed.value)) and agrees(m, self.name, printed, 0.999)
         if agrees(m, self.name, printed) or (is_cut_off and not QUANTITIES[self.name.stat].is_count):
             return self._replace(agrees=True, is_near=False)

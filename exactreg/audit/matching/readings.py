@@ -74,7 +74,7 @@ class Readings:
         """Why the right fit may be none of these."""
         self.is_response_guessed = False
         self.base = Section(model.where, options=self._declared_options(), tests_on=fit.tests_on)
-        self.given = fits.sample(self._section(formula)) if formula else None
+        self.given = fits.sample(self.section(formula)) if formula else None
         self.matcher = RowMatcher(self.columns, self._load, self.given, is_shared=is_shared)
 
     def _declared_options(self) -> Any:
@@ -93,7 +93,7 @@ class Readings:
             options["weights"] = None
         return options
 
-    def _section(self, formula: Formula | str, **options: Any) -> Section:
+    def section(self, formula: Formula | str, **options: Any) -> Section:
         """With just those of a log's new columns that it uses."""
         own: Any = {**self.base.options, **options}
         words = _words(" ".join(map(str, [formula, *own.values()])))
@@ -109,7 +109,7 @@ class Readings:
         return replace(self.base, formula=str(formula), options=own)
 
     def _load(self, formula: Formula) -> Sample:
-        return self.fits.sample(self._section(formula))
+        return self.fits.sample(self.section(formula))
 
     def estimates(self, others: OtherModels) -> Iterator[FitReading]:
         """Each choice of response, terms, effects and weights. Raises `Unmatched` if there is none."""
@@ -171,16 +171,16 @@ class Readings:
         if is_named and not self.fit.where:
             choices += [{"where": condition} for condition in self.fit.possible_rows]
         for choice, (formula, terms) in product(choices, list(self._formulas(matched))):
-            for whole in self._with_other_parts(formula):
+            for whole in self.with_other_parts(formula):
                 for keeps in (self.fit.keep_singletons, not self.fit.keep_singletons):
                     singletons = {"keep_singletons": True} if keeps and whole.effects else {}
-                    section = self._section(whole, **choice, **singletons)
+                    section = self.section(whole, **choice, **singletons)
                     model = None if terms in (None, whole.terms) else spell_terms(_labels(terms))
                     yield FitReading(replace(section, model=model), matched.names)
                     if not whole.effects or self.fit.is_complete:
                         break
         if self.model.layout == "journal":
-            yield FitReading(self._section(matched.formula), matched.names, is_row_by_row=True)
+            yield FitReading(self.section(matched.formula), matched.names, is_row_by_row=True)
         for reading in self._by_value():
             if set(reading.names) >= set(self.model.rows):
                 yield reading
@@ -188,7 +188,7 @@ class Readings:
     def _formulas(self, matched: MatchedRows) -> Iterator[tuple[Formula, tuple[Term, ...] | None]]:
         """Each with the terms that the model has of it, where the others only choose the rows."""
         model, formula, given = self.model, matched.formula, self.given
-        whole = given and _pooled(given.formula)
+        whole = given and pooled(given.formula)
         is_part = whole and whole[::2] == formula[::2] and set(formula.terms) < set(whole.terms)
         if whole and is_part and any(entry.stat == "cp" for entry in model.entries):
             yield whole, formula.terms
@@ -216,7 +216,7 @@ class Readings:
         for variant in () if INTERCEPT in model.rows else variants:
             yield variant._replace(intercept=not variant.intercept), None
 
-    def _with_other_parts(self, formula: Formula) -> Iterator[Formula]:
+    def with_other_parts(self, formula: Formula) -> Iterator[Formula]:
         """With absorbed effects and instruments: those that the text declares, those of the user, or none."""
         given = self.given.formula if self.given else formula
         stages = [self._instrumented(formula), (given.endogenous, given.instruments), ((), ())]
@@ -280,8 +280,8 @@ class Readings:
         if self.given is None or self.model.layout == "output":
             return
         estimates = [x for x in self.model.entries if x.stat == "coef" and x.row != INTERCEPT]
-        for formula in self._with_other_parts(_pooled(self.given.formula)):
-            section, names = self._section(formula), {INTERCEPT: INTERCEPT}
+        for formula in self.with_other_parts(pooled(self.given.formula)):
+            section, names = self.section(formula), {INTERCEPT: INTERCEPT}
             with suppress(InputError):
                 m = self.fits.declared(section)
                 for entry in estimates:
@@ -299,7 +299,7 @@ class Readings:
 
         def clustered(names: Sequence[str]) -> Section:
             options: Any = {**section.options, "cluster": list(names)}
-            return replace(section, options=self._section(formula, **options).options)
+            return replace(section, options=self.section(formula, **options).options)
 
         if case.options.get("cluster") or case.hac is not None:
             yield section
@@ -338,7 +338,7 @@ def _labels(terms: Sequence[Term] | None) -> tuple[str, ...]:
     return tuple(map(term_label, terms or ()))
 
 
-def _pooled(formula: Formula) -> Formula:
+def pooled(formula: Formula) -> Formula:
     return Formula(formula.response, formula.terms, formula.intercept)
 
 

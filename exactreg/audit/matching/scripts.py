@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from exactreg.audit.documents.content import Content, Passage
-from exactreg.audit.matching.calls import inside_brackets
+from exactreg.audit.figures.printed_model import PrintedModel
+from exactreg.audit.matching.calls import CALL, inside_brackets, read_arguments
+from exactreg.audit.matching.declared import CodedFit, DeclaredFit
 from exactreg.audit.matching.labels import spelt
+from exactreg.audit.matching.places import Position, ReadingOrder
+from exactreg.audit.matching.stata.across_rows import FitData, OtherRows
+from exactreg.audit.matching.stata.expressions import NotTranslated
 from exactreg.audit.with_data.lagged_columns import ROW_NUMBER, lagged
 from exactreg.design.expression_parser import parse_expression
 from exactreg.design.expressions import CONDITIONS, column_node
+from exactreg.design.formula import parse_formula
 from exactreg.errors import InputError
 from exactreg.names import split
 from exactreg.phrases import Phrase, say
+from exactreg.statistics.evaluator import Evaluator
 
 _START = r"^[> \t]{0,40}"
 _ASSIGNMENT = re.compile(
@@ -45,11 +53,27 @@ _SPELLINGS = {
     r"\blambda \w+:|[\w.]+\$|\bas\.(?:numeric|integer)(?=\()|\.astype\(\w+\)|\.values\b": "",
     r"\bwith\([\w.]+, ": "(",
     r"\bif_else\(": "ifelse(",
+    r"([\w.`]+) %(?:not ?_?in|nin|!in)% (c\([^()]*\))": r"!(\1 %in% \2)",
+    r"([\w.`]+)\.isin\(\[([^\]]*)\]\)": r"(\1 %in% c(\2))",
+    r"\b(is\.na\([^()]*\)) == F(?:ALSE)?\b": r"!\1",
+    r" and ": " & ",
+    r" or ": " | ",
 }
 """From the notation of R and pandas to that of `--define`."""
 _SHIFTED = re.compile(
     r"(?P<value>`[^`]+`|\w+(?:\.log)?\(`[^`]+`\))\.(?P<method>shift|diff)\((?P<by>\d{0,3})\)"
 )
+_WHOLE_ASSIGNMENT = re.compile(rf"{_START}(?P<name>[^\W\d][\w.]{{0,60}}) *(?:<-|=)(?!=) *", re.MULTILINE)
+_AS_FACTOR = re.compile(
+    r"(?:(?:as[._])?factor\(|relevel\(|pd\.Categorical\()+(?P<in_r>[^,()]+)"
+    r"|(?P<in_python>.+)\.astype\(.(?:category|str)"
+)
+_FITTED = re.compile(
+    r"\b(?:resid(?:uals)?|fitted(?:\.values)?|predict)\((?P<argument>[\w.]{1,60})\)"
+    r"|(?<![\w.])(?P<owner>[\w.]{1,60}?)[$.](?:resid(?:uals)?|fitted\.?(?:values)?)\b"
+)
+_MOST_STATEMENTS = 2000
+_LONGEST_STATEMENT = 3000
 _MOST_CONDITIONS = 12
 _LONGEST_EXPRESSION = 1000
 
@@ -65,30 +89,142 @@ def _lag_or_difference(found: re.Match[str]) -> str:
     return earlier if found["method"] == "shift" else f"({found['value']} - {earlier})"
 
 
-class DataScript:
-    """`columns` are those of the data that the user gave."""
+def _statement_end(text: str, start: int) -> int:
+    """A statement goes on past the end of a line within brackets, and after a pipe."""
+    depth = 0
+    for position in range(start, limit := min(len(text), start + _LONGEST_STATEMENT)):
+        depth += (text[position] in "([") - (text[position] in ")]")
+        is_piped = text[position] == "\n" and text[start:position].rstrip().endswith(("%>%", "|>", "\\"))
+        if text[position] in "\n;" and depth <= 0 and not is_piped:
+            return position
+    return limit
 
-    def __init__(self, contents: Sequence[Content], columns: Sequence[str]) -> None:
-        text = "\n".join(passage.text for passage in contents if isinstance(passage, Passage))
-        self.columns = columns
+
+class DataScript:
+    """It follows the statements in their order. `columns` are those of the data that the user gave."""
+
+    def __init__(self, contents: Sequence[Content], columns: Sequence[str], fit_data: FitData) -> None:
+        self.passages = [passage for passage in contents if isinstance(passage, Passage)]
+        self.order = ReadingOrder(contents)
+        self.columns, self.fit_data = columns, fit_data
         self.made: dict[str, str] = {}
         """The new columns, as `--define` takes them."""
+        self.latest: dict[str, str] = {}
+        """For a column that the code has changed, the name in `made` of its present values."""
+        self.factors: set[str] = set()
+        self.frames: dict[str, list[str]] = {}
+        """The conditions that the rows of each data frame meet."""
+        self.models: dict[str, CodedFit] = {}
+        self.fits: list[tuple[Position, CodedFit]] = []
+        self.changes: list[str] = []
+        self.choices: list[str] = []
+        text = "\n".join(passage.text for passage in self.passages)
+        for passage in self.passages:
+            self._follow(passage)
         self.responses = list(dict.fromkeys(x.strip() for x in _LEFT_SIDE.findall(text)))
         """The left side of each formula that is passed to a function."""
-        changes = [found[0] for found in [_OTHER_CHANGE.search(text), _CHOICE_OF_ROWS.search(text)] if found]
-        for _, name, value in sorted(self._assignments(text), key=lambda each: each[0]):
-            if self._column(name):
-                changes.append(f"{name} = {value}")
-            elif plain := self._translated(value):
-                self.made[name] = plain
-        self.conditions = list(dict.fromkeys(self._conditions(text)))[:_MOST_CONDITIONS]
-        """Each choice of rows. Which model uses which is not known."""
-        self.doubt: Phrase | None = None
+        self.conditions = list(dict.fromkeys([*self.choices, *self._conditions(text)]))[:_MOST_CONDITIONS]
+        """Each choice of rows. Which of them a printed model uses is not known."""
+        self.doubt = self._doubt(text)
         """Why a model's data may not be that of the file."""
-        if changes:
-            self.doubt = say("the document's code changes the data, as in '{code}'", code=changes[0][:60])
-        elif len(set(_READING.findall(text))) > 1:
-            self.doubt = say("the document's code reads several data sets")
+
+    def fits_near(self, model: PrintedModel) -> list[CodedFit]:
+        """Those before the model come first, from the latest back."""
+        position = self.order.of_model(model)
+        before = [fit for own, fit in self.fits if own <= position]
+        return [*reversed(before), *(fit for own, fit in self.fits if own > position)]
+
+    def _doubt(self, text: str) -> Phrase | None:
+        found = [_OTHER_CHANGE.search(text), _CHOICE_OF_ROWS.search(text)]
+        if changes := [*(each[0] for each in found if each), *self.changes]:
+            return say("the document's code changes the data, as in '{code}'", code=changes[0][:60])
+        if len(set(_READING.findall(text))) > 1:
+            return say("the document's code reads several data sets")
+        return None
+
+    def _follow(self, passage: Passage) -> None:
+        text = passage.text
+        steps = [
+            (start, partial(self._assign, name, value)) for start, name, value in self._assignments(text)
+        ]
+        steps += [
+            (found.start(), partial(self._assign_frame, found)) for found in _WHOLE_ASSIGNMENT.finditer(text)
+        ]
+        steps += [(found.end(), partial(self._call, found, passage)) for found in CALL.finditer(text)]
+        for _, step in sorted(steps, key=lambda step: step[0])[:_MOST_STATEMENTS]:
+            step()
+
+    def _assign(self, name: str, value: str) -> None:
+        as_factor = _AS_FACTOR.match(value.strip())
+        plain = self._translated((as_factor["in_r"] or as_factor["in_python"]) if as_factor else value)
+        if known := self._column(name):
+            self.changes.append(f"{name} = {value}")
+            if plain and plain != column_node(self.latest.get(known, known)).text:
+                self.latest[known] = f"{known}_changed{len(self.made)}"
+            else:
+                plain = None
+            name = self.latest.get(known, known)
+        if plain:
+            self.made[name] = plain
+        if as_factor:
+            self.factors.add(name)
+
+    def _assign_frame(self, found: re.Match[str]) -> None:
+        code = found.string[found.end() : _statement_end(found.string, found.end())]
+        self.frames[found["name"]] = conditions = self._rows_of(code)
+        if conditions:
+            self.choices.append(" & ".join(conditions))
+
+    def _rows_of(self, code: str) -> list[str]:
+        """The conditions of the data frame that the code starts from, and those that it adds."""
+        # A dot may be part of a name in R, and starts a method in Python.
+        names = (name for word in re.findall(r"[\w.]+", code) for name in (word, word.partition(".")[0]))
+        earlier = next((self.frames[name] for name in names if name in self.frames), [])
+        return list(dict.fromkeys([*earlier, *self._conditions(f"= {code}")]))[-_MOST_CONDITIONS:]
+
+    def _call(self, found: re.Match[str], passage: Passage) -> None:
+        inside = inside_brackets(found.string, found.end())
+        if not inside or "~" not in inside or len(self.fits) >= _MOST_STATEMENTS:
+            return
+        fit = DeclaredFit(doubt=say("the document does not show which command printed it"))
+        formula, data = read_arguments(fit, found[1], inside)
+        fit.where = [*self._rows_of(data), *filter(None, map(self._translated, fit.where))]
+        if fit.weights and not self._column(fit.weights):
+            fit.weights = self._as_column(fit.weights)
+        formula = _FITTED.sub(lambda value: self._as_column(value[0]) or value[0], formula)
+        formula = self._with_columns(re.sub(r"[\w.]+\$", "", formula), as_terms=True)
+        fit.define, fit.renamed = self.made, dict(self.latest)
+        before = found.string[max(0, found.start() - 80) : found.start()]
+        if named := re.search(r"([\w.]+)\s*(?:<-|=)\s*$", before):
+            self.models[named[1]] = CodedFit(formula, fit)
+        lines = found.string.count("\n", 0, found.start())
+        self.fits.append((self.order.of_place(passage.place, lines), CodedFit(formula, fit)))
+
+    def _as_column(self, code: str) -> str | None:
+        if not (plain := self._translated(code)):
+            return None
+        self.made[name := f"_value{len(self.made)}"] = plain
+        return name
+
+    def _fitted(self, found: re.Match[str]) -> str:
+        """The fitted values or residuals of a model whose terms are numbers."""
+        coded = self.models.get(found["argument"] or found["owner"])
+        if coded is None or coded.fit.effects or coded.fit.endogenous or coded.fit.weights:
+            return found[0]
+
+        def fit_data(formula: str, columns: Mapping[str, str], conditions: Sequence[str]) -> Evaluator:
+            return self.fit_data(formula, self.made | dict(columns), conditions)
+
+        try:
+            formula = parse_formula(coded.formula)
+            terms = [" * ".join(variable.source for variable in term) for term in formula.terms]
+            response = formula.response.source
+            fitted = OtherRows(fit_data, coded.fit.where).fitted(response, terms, intercept=formula.intercept)
+        except (InputError, NotTranslated):
+            return found[0]
+        name = f"_value{len(self.made)}"
+        self.made[name] = f"({response} - {fitted})" if "resid" in found[0] else fitted
+        return name
 
     def _column(self, name: str) -> str | None:
         """Readers ignore letter case, so a name that differs only in that is no new one."""
@@ -98,7 +234,8 @@ class DataScript:
         for found in _ASSIGNMENT.finditer(text):
             name = found["in_r"] or found["in_python"] or found["alone"]
             # A line such as `x = 5` may as well be prose or a program's output.
-            if not found["alone"] or re.search(r"\$\w|\[['\"]|\w\(", found["value"]):
+            is_argument = found["alone"] and found["value"].rstrip().endswith(",")
+            if not found["alone"] or (re.search(r"\$\w|\[['\"]|\w\(", found["value"]) and not is_argument):
                 yield found.start(), name, found["value"]
         for found in _NAMING_CALL.finditer(text):
             inside = inside_brackets(text, found.end()) or ""
@@ -112,27 +249,38 @@ class DataScript:
                 for new, old in zip(names, left, strict=True):
                     yield found.start(), new, f"`{old}`"
 
-    def _translated(self, code: str) -> str | None:
-        if len(code) > _LONGEST_EXPRESSION:
-            return None
+    def _with_columns(self, code: str, *, as_terms: bool = False) -> str:
+        """With each column in backticks, under the name of its present values."""
         known = [*self.columns, *self.made]
-        plain = " ".join(code.split())
-        for spelling, replacement in _SPELLINGS.items():
-            plain = re.sub(spelling, replacement, plain)
 
         def column(word: re.Match[str]) -> str:
             # pandas reaches a column as `table.name`, and R puts dots for the spaces in a name.
             name = word[0].strip("`")
             own = spelt(name, known) or (spelt(name.partition(".")[2], known) if "." in name else None)
-            return f"`{own}`" if own else word[0]
+            if not own:
+                return word[0]
+            own = self.latest.get(own, own)
+            return f"C(`{own}`)" if as_terms and own in self.factors else f"`{own}`"
 
-        plain = re.sub(r"""`[^`]+`|"[^"]*"|'[^']*'|(?<![\w.])[^\W\d][\w.]*(?![\w.(])""", column, plain)
+        return re.sub(r"""`[^`]+`|"[^"]*"|'[^']*'|(?<![\w.])[^\W\d][\w.]*(?![\w.(])""", column, code)
+
+    def _translated(self, code: str) -> str | None:
+        if len(code) > _LONGEST_EXPRESSION:
+            return None
+        plain = _FITTED.sub(self._fitted, " ".join(code.split()))
+        for spelling, replacement in _SPELLINGS.items():
+            plain = re.sub(spelling, replacement, plain)
+        plain, known = self._with_columns(plain), [*self.columns, *self.made]
         try:
             used = list(parse_expression(_SHIFTED.sub(r"\g<value>", plain), "code").columns())
         except InputError:
             return None
         shifted = [found["value"] for found in _SHIFTED.finditer(plain)]
-        if not set(used) <= set(known) or any(f"`{name}`" in x for x in shifted for name in self.made):
+        if (
+            not used
+            or not set(used) <= set(known)
+            or any(f"`{name}`" in x for x in shifted for name in self.made)
+        ):
             return None
         plain = _SHIFTED.sub(_lag_or_difference, plain)
         return re.sub(r"`([^`]+)`", lambda name: column_node(name[1]).text, plain)

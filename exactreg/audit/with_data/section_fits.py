@@ -52,9 +52,12 @@ def agrees(m: Evaluator, name: Name, printed: PrintedNumber, units: float = _ROU
     This only chooses which fit a figure is judged against, so floats will do. Verdicts are exact.
     """
     try:
-        true = to_float(m.get(name))
+        return is_within(to_float(m.get(name)), printed, units)
     except Undefined:
         return False
+
+
+def is_within(true: float, printed: PrintedNumber, units: float = _ROUNDED_TWICE) -> bool:
     value = float(printed.value)
     if printed.relation != "=":
         low, high = printed.interval
@@ -227,19 +230,36 @@ class SectionFits:
         self.evaluators: dict[tuple[int, Covariance], Evaluator] = {}
         """Those that `of` has given. Figures can follow from one another when they share one."""
         self._conventions: dict[int, tuple[Phrase, Evaluator]] = {}
+        self._refusals: dict[str, InputError] = {}
 
     @property
     def samples(self) -> list[Sample]:
         return list({id(m.sample): m.sample for m in self.evaluators.values()}.values())
 
+    def _key(self, section: Section) -> str:
+        return repr(
+            (section.formula or self.case.formula, sorted(section_options(self.case, section).items()))
+        )
+
+    def is_known(self, section: Section) -> bool:
+        """Whether the data was read for it before."""
+        key = self._key(section)
+        return key in self.case.fits or key in self._refusals
+
     def _with_usual_errors(self, section: Section) -> Evaluator:
-        formula, options = section.formula or self.case.formula, section_options(self.case, section)
-        key = repr((formula, sorted(options.items())))
+        key = self._key(section)
+        if key in self._refusals:
+            raise self._refusals[key].with_traceback(None)
         if key not in self.case.fits:
-            data = self.case.data
-            if lags := lagged_names(key):
-                data = WithLags(open_table(data, file_options(options)), lags)
-            self.case.fits[key] = Evaluator(Fit(load_sample(data, formula, **options)))
+            data, options = self.case.data, section_options(self.case, section)
+            try:
+                if lags := lagged_names(key):
+                    data = WithLags(open_table(data, file_options(options)), lags)
+                sample = load_sample(data, section.formula or self.case.formula, **options)
+                self.case.fits[key] = Evaluator(Fit(sample))
+            except InputError as error:
+                self._refusals[key] = error
+                raise
         return self.case.fits[key]
 
     def sample(self, section: Section) -> Sample:

@@ -117,7 +117,9 @@ def test_the_rows_give_the_order_of_sequential_sums(printed):
 
 def test_orthogonal_polynomials_do_not_pass_for_powers(printed):
     result = exactreg.check(*printed("orthogonal"), "mpg ~ wt + I(wt^2)")
-    assert {f.verdict for f in result if f.name.startswith(("coef", "se"))} == {"consistent"}
+    names = [f.name for f in result if f.name.startswith("coef") and f.verdict == "correct"]
+    assert names == ["coef[Intercept]", "coef[poly(wt,2)1]", "coef[poly(wt,2)2]"]
+    assert "fitted without the formula's wt, I(wt^2)" in " ".join(result.summary().split())
 
 
 @pytest.mark.parametrize(

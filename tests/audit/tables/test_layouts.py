@@ -164,7 +164,7 @@ def test_text_without_a_table_is_refused(text, message):
 
 
 @pytest.mark.parametrize("with_data", [False, True])
-def test_a_saved_case_has_the_same_figures(tmp_path, with_data):
+def test_a_saved_case_gives_the_same_verdicts(tmp_path, with_data):
     w = pen()
     rows, notes = journal_rows()
     variation = 100 * w.values["sigma"] / w.values["mean[y]"]
@@ -176,12 +176,14 @@ def test_a_saved_case_has_the_same_figures(tmp_path, with_data):
     def findings(*arguments):
         run = CliRunner().invoke(cli, ["check", *arguments, "--format", "json"])
         assert run.exit_code == 0, run.output
-        return sorted(
-            (f["where"], f["name"], f["printed"].rstrip("%")) for f in json.loads(run.stdout)["findings"]
-        )
+        found = json.loads(run.stdout)["findings"]
+        return sorted((f["where"], f["name"], f["printed"].rstrip("%"), f["verdict"]) for f in found)
 
     first = findings(output, "--save-case", case, *["--data", data] * with_data)
-    assert first == findings(case)
+    # A journal's N may count rows that absorbed effects use up. The saved case states that there are none.
+    untested = [x for x in first if x[3] == "unchecked" and x[1] == "n" and "model" in x[0]]
+    assert len(untested) == (0 if with_data else 3)
+    assert [(*x[:3], "consistent") if x in untested else x for x in first] == findings(case)
     assert exactreg.check(case)["cv_residual"].verdict == ("correct" if with_data else "consistent")
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from exactreg.audit.documents.content import Content, Passage, Place
 from exactreg.names import split
 
-_PROMPT = re.compile(r"\s*(?:\d+(?=\. +[a-z]))?\. (?P<text>.*)")
+_PROMPT = re.compile(r"\s*(?:\d+(?=\. +[a-z}]))?\. (?P<text>.*)")
 _CONTINUED = re.compile(r"\s*> ?(?P<text>.*)")
 _FAILURE = re.compile(r"\s*r\(\d+\);")
 _COMMENT = re.compile(r"/\*.*?\*/|(?:^|\s)//.*|^\s*\*.*|^\s*#\s*d.*")
@@ -21,6 +21,11 @@ _WITHOUT_PROMPT = re.compile(
     r"\s*(?P<text>(?:qui\w*:? |eststo[ \w]*: *)?(?:(?:sys|web|bc)?use \S+(?:, *clear)?\s*$|e?gen\w* [\w ]+=.*"
     r"|replace \w+ *=.*|(?:keep|drop) if .*|(?:ts|xt)set .*|(?:a|xt|iv)?reg(?:ress|hdfe)? \w.*|newey \w.*))"
 )
+_LOOP = re.compile(
+    r"(?:qui\w* )?for\w+\s+(?P<name>\w+)\s*(?:(?:in|of\s+var\w*)\s+(?P<words>[^{]+)"
+    r"|(?:=|of\s+num\w*)\s*(?P<first>-?\d{1,4})\s*(?:/|\((?P<step>[1-9]\d{0,3})\))\s*(?P<last>-?\d{1,4}))\s*\{"
+)
+_MOST_UNROLLED = 5000
 _WEIGHT = re.compile(r"\[\s*(?P<kind>\w+)\s*=\s*(?P<name>[^\]]+?)\s*\]")
 
 
@@ -90,6 +95,35 @@ def _in_passage(passage: Passage, prompt: re.Pattern[str]) -> list[LoggedCommand
             if commands and _FAILURE.match(line):
                 commands[-1] = commands[-1]._replace(has_failed=True)
     return commands
+
+
+def _loop_values(loop: re.Match[str]) -> list[str]:
+    if loop["words"]:
+        return loop["words"].replace('"', " ").split()
+    return [str(x) for x in range(int(loop["first"]), int(loop["last"]) + 1, int(loop["step"] or 1))]
+
+
+def with_loops_unrolled(commands: Sequence[LoggedCommand]) -> list[LoggedCommand]:
+    """The commands of each loop once for each value, followed by its closing brace.
+
+    A log shows a loop once, and all its output after that.
+    """
+    blocks: list[list[LoggedCommand]] = [[]]
+    for command in commands:
+        if command.text.endswith("{") and _LOOP.fullmatch(command.text):
+            blocks.append([command])
+        elif command.text == "}" and len(blocks) > 1:
+            opening, *body = blocks.pop()
+            loop = _LOOP.fullmatch(opening.text)
+            assert loop
+            values = _loop_values(loop)
+            if len(values) * len(body) + len(blocks[-1]) <= _MOST_UNROLLED:
+                macro = f"`{loop['name']}'"
+                body = [x._replace(text=x.text.replace(macro, value)) for value in values for x in body]
+            blocks[-1] += [x._replace(place=command.place) for x in (opening, *body, command)]
+        else:
+            blocks[-1].append(command)
+    return [command for block in blocks for command in block]
 
 
 def logged_commands(contents: Sequence[Content], *, has_prompts: bool = True) -> Iterator[LoggedCommand]:

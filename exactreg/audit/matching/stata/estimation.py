@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import combinations
 
 from exactreg.audit.matching.declared import DeclaredFit
 from exactreg.audit.matching.stata.commands import Command
 
 _TWO_STAGE = ("ivregress", "ivreg", "ivreg2", "ivreghdfe", "xtivreg", "xtivreg2")
 _OTHERS = ("areg", "reghdfe", "xtreg", "newey")
+_MOST_CROSSED = 4
 _KNOWN_OPTIONS = re.compile(
     r"r(?:obust|obus|obu|ob|o)?|cl\w*|vce|hc[23]|noc\w*|a(?:b\w*)?|fe|i|lag|small|f+irst|b(?:eta)?|l(?:evel)?"
     r"|nohe\w*|\w*base\w*|\w+format|keepsin\w*|res\w*|noabs\w*|vsquish|noomit\w*|noempty\w*|nofvlabel|force"
@@ -45,6 +47,18 @@ def read_estimation(
         fit.weights = command.weight
     is_known = _read_errors(fit, command, variables) and not (command.weight_kind or "").startswith("i")
     return is_known and all(map(_KNOWN_OPTIONS.fullmatch, command.options))
+
+
+def predictors(command: Command, variables: Callable[[str], list[str]]) -> list[str]:
+    """The exogenous terms, each as a table of Stata's labels it. `a##b` stands for three."""
+    listed = re.sub(r"^2sls |\([^()=]+=[^()]+\)", " ", command.arguments)
+    terms = []
+    for word in variables(re.sub(r"\bib?\d*\.", "i.", listed))[1:]:
+        # In an interaction, a variable is a factor unless it is marked as continuous.
+        parts = [x if "." in x or "#" not in word else f"i.{x}" for x in re.split("#+", word)]
+        sizes = range(1, len(parts) + 1) if "##" in word and len(parts) <= _MOST_CROSSED else [len(parts)]
+        terms += ["#".join(each) for size in sizes for each in combinations(parts, size)]
+    return terms
 
 
 def _read_errors(fit: DeclaredFit, command: Command, variables: Callable[[str], list[str]]) -> bool:

@@ -33,7 +33,10 @@ class _Value(NamedTuple):
 
     @property
     def is_missing(self) -> str:
-        return f"is.na({self.text})"
+        # A condition cannot hold a logarithm or a root, which is missing where its argument is.
+        is_compared = re.search(r"\b(?:log|log10|sqrt|exp)\(.*[<>=]", self.text)
+        text = self.text if is_compared else re.sub(r"\b(?:log|log10|sqrt|exp)\(", "(", self.text)
+        return f"is.na({text})"
 
     @property
     def as_condition(self) -> str:

@@ -8,16 +8,23 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from exactreg.audit.documents.content import Content, Place
+from exactreg.audit.documents.content import Content
 from exactreg.audit.figures.printed_model import PrintedModel
-from exactreg.audit.matching.declared import DeclaredFit
+from exactreg.audit.matching.declared import CodedFit, DeclaredFit
 from exactreg.audit.matching.labels import spelt
+from exactreg.audit.matching.places import ReadingOrder
 from exactreg.audit.matching.stata.across_rows import OPERATED, FitData, OtherRows
-from exactreg.audit.matching.stata.commands import Command, logged_commands, parse_command
-from exactreg.audit.matching.stata.estimation import read_estimation
+from exactreg.audit.matching.stata.commands import (
+    Command,
+    logged_commands,
+    parse_command,
+    with_loops_unrolled,
+)
+from exactreg.audit.matching.stata.estimation import predictors, read_estimation
 from exactreg.audit.matching.stata.expressions import NotTranslated, translate_condition, translate_value
+from exactreg.audit.matching.terms import ColumnFinder
 from exactreg.audit.with_data.lagged_columns import ROW_NUMBER
-from exactreg.design.formula import column_variable
+from exactreg.design.formula import Formula, column_variable
 from exactreg.names import INTERCEPT
 from exactreg.phrases import Phrase, say
 
@@ -32,6 +39,9 @@ _ONLY_SHOWING = re.compile(
 )
 """Commands that leave the data's rows and columns as they are."""
 _CHANGING_ONE = re.compile(r"destring|tostring|xtile|decode|mvdecode|mvencode|split|clonevar")
+_MACRO = re.compile(
+    r'(?:gl|loc)\w*\s+(?P<name>\w+)(?:\s+(?P<words>[^=:"\s][^"]*)|\s*=?\s*"(?P<text>[^"]+)"|\s*=\s*(?P<number>\d+))'
+)
 _XI_INTERACTION = re.compile(r"_I(?P<first>\w+?)X(?P<second>\w+?)_(?P<level>\d+)(?:_(?P<other>\d+))?")
 """A column that `xi` makes for `i.state*year`. It holds the beginnings of the two names."""
 
@@ -74,13 +84,16 @@ class StataSession:
         self.columns, self.fit_data = columns, fit_data
         prompted = list(logged_commands(contents))
         self.has_prompts = bool(prompted)
-        self.commands = prompted or list(logged_commands(contents, has_prompts=False))
+        self.commands = with_loops_unrolled(prompted) or list(logged_commands(contents, has_prompts=False))
         self.group = ""
         """The column of the `by` prefix of the command that is being followed."""
         self.labels: dict[str, str] = {}
         self.summarized: Command | None = None
         self.estimated: Command | None = None
-        self.parts = {part: i for i, part in enumerate(dict.fromkeys(each.place.file for each in contents))}
+        self.order = ReadingOrder(contents)
+        self.fits: list[CodedFit] = []
+        self.fit_counts: dict[PrintedModel, int] = {}
+        """How many of `fits` were made before each model was printed."""
         self.factors = re.findall(r"\bi\.(\w+)", " ".join(each.text for each in self.commands))
         self.position = 0
         self.data, self.preserved = _Data(), _Data()
@@ -99,6 +112,7 @@ class StataSession:
         for logged in self.commands[self.position : end]:
             self._follow(self._expanded(logged.text))
         self.position = max(self.position, end)
+        self.fit_counts[model] = len(self.fits)
         fit.labels = fit.labels | self.labels
         if model.layout != "output":
             # A table of stored estimates does not show their commands.
@@ -116,6 +130,28 @@ class StataSession:
         if not self.has_prompts and not pasted:
             fit.doubt = fit.doubt or say("the document does not show which command printed it")
         command = parse_command(text if self.has_prompts else pasted or text)
+        self._read(fit, command)
+        for label in model.rows:
+            if found := _XI_INTERACTION.fullmatch(label):
+                first = f"({self._factor(found['first'])} == {found['level']})"
+                second = found["second"]
+                if found["other"]:
+                    second = f"({self._factor(second)} == {found['other']})"
+                self._assign(parse_command(f"generate {label} = {first} * {second}"))
+        self._add_columns(fit)
+        self._add_operated(fit, [*model.rows, *model.declared.responses, *fit.endogenous, *fit.instruments])
+        own_doubt = None if fit.is_complete else _not_understood(text)
+        has_constant = command.is_called("reg", "regress") and command.option("noc", "noconstant") is None
+        if has_constant and model.rows and INTERCEPT not in model.rows:
+            # The constant is the last row, so the table was cut short.
+            own_doubt = say("the table does not show all of the model's terms")
+        fit.doubt = fit.doubt or self.data.doubt or own_doubt or self.several_files
+
+    def fits_before(self, model: PrintedModel) -> list[CodedFit]:
+        """From the latest back. A table of stored estimates shows some of them."""
+        return self.fits[: self.fit_counts.get(model, 0)][::-1]
+
+    def _read(self, fit: DeclaredFit, command: Command) -> None:
         fit.is_complete = read_estimation(fit, command, self.data.panel, self._variables)
         fit.where += self.data.conditions
         try:
@@ -125,24 +161,27 @@ class StataSession:
                 fit.define["_weight"], fit.weights = translate_value(fit.weights, self._value_of), "_weight"
         except NotTranslated:
             fit.is_complete = False
-        for label in model.rows:
-            if found := _XI_INTERACTION.fullmatch(label):
-                first = f"({self._factor(found['first'])} == {found['level']})"
-                second = found["second"]
-                if found["other"]:
-                    second = f"({self._factor(second)} == {found['other']})"
-                self._assign(parse_command(f"generate {label} = {first} * {second}"))
+
+    def _record(self, command: Command) -> None:
+        fit = DeclaredFit(doubt=say("the document does not show which command printed it"))
+        self._read(fit, command)
+        if not (fit.is_complete and fit.response):
+            return
         self._add_columns(fit)
-        for label in (*model.rows, *model.declared.responses, *fit.endogenous, *fit.instruments):
-            if OPERATED.fullmatch(label):
-                with suppress(NotTranslated):
-                    fit.define[label] = self._value_of(label)
-        own_doubt = None if fit.is_complete else _not_understood(text)
-        has_constant = command.is_called("reg", "regress") and command.option("noc", "noconstant") is None
-        if has_constant and model.rows and INTERCEPT not in model.rows:
-            # The constant is the last row, so the table was cut short.
-            own_doubt = say("the table does not show all of the model's terms")
-        fit.doubt = fit.doubt or self.data.doubt or own_doubt or self.several_files
+        labels = [fit.response, *predictors(command, self._variables), *fit.endogenous]
+        self._add_operated(fit, [*labels, *fit.instruments])
+        finder = ColumnFinder(self.columns, fit)
+        terms = [term for label in labels if (term := finder.term(label))]
+        if len(terms) == len(labels):
+            has_constant = command.option("noc", "noconstant") is None
+            formula = Formula(terms[0][0], tuple(dict.fromkeys(terms[1:])), has_constant)
+            self.fits.append(CodedFit(str(formula), fit))
+
+    def _add_operated(self, fit: DeclaredFit, labels: Sequence[str]) -> None:
+        """Define the lags and differences among the labels."""
+        for label in filter(OPERATED.fullmatch, labels):
+            with suppress(NotTranslated):
+                fit.define[label] = self._value_of(label)
 
     def _factor(self, beginning: str) -> str:
         return next((name for name in self.factors if name.startswith(beginning)), beginning)
@@ -173,21 +212,15 @@ class StataSession:
     def _commands_before(self, model: PrintedModel) -> int:
         """How many commands were given before the model was printed."""
         end = self.position
-        # A model's recorded place may be that of the text above it, so its first figure's place is
-        # preferred.
-        place = next((x.printed.origin.place for x in model.entries if x.printed.origin), model.place)
-        if place.line:
-            while end < len(self.commands) and self._order(self.commands[end].place) <= self._order(place):
+        position = self.order.of_model(model)
+        if position.line:
+            while end < len(self.commands) and self.order.of_place(self.commands[end].place) <= position:
                 end += 1
             return end
         # A page does not tell the order of what is on it, so the command is looked for by its text.
         wanted = "".join((model.declared.command or "").split())
         texts = ["".join(each.text.split()) for each in self.commands[max(end - 1, 0) :]]
         return max(end - 1, 0) + texts.index(wanted) + 1 if wanted in texts else 0
-
-    def _order(self, place: Place) -> tuple[int, int]:
-        """Each cell of a notebook counts its lines anew."""
-        return self.parts.get(place.file, 0), place.line or 0
 
     def _expanded(self, text: str) -> str:
         return re.sub(r"\$\{?(\w+)\}?|`(\w+)'", lambda x: self.macros.get(x[1] or x[2], x[0]), text)[:10_000]
@@ -247,6 +280,7 @@ class StataSession:
             self.summarized = None if "r(" in (command.condition or "") + command.arguments else command
         elif re.search("reg|git|bit|newey|prais|poisson|glm", name):
             self.estimated = command
+            self._record(command)
         if _LOADING.fullmatch(name):
             self.data = _Data(doubt=_not_understood(text) if command.condition or command.rows else None)
         elif command.is_called("g", "generate") or name in ("replace", "egen") or name == "predict":
@@ -281,8 +315,8 @@ class StataSession:
             self.preserved = data.copy()
         elif name == "restore":
             self.data = self.preserved.copy()
-        elif found := re.fullmatch(r'(?:gl|loc)\w*\s+(\w+)\s+"?([^=:"][^"]*)"?', text):
-            self.macros[found[1]] = found[2]
+        elif found := _MACRO.fullmatch(text):
+            self.macros[found["name"]] = found["words"] or found["text"] or found["number"]
         elif found := re.search(r"^by\w*\s([^:]*):\s*(e?gen\w*\s.*|replace\s.*)", text):
             self._assign_by_group(parse_command(found[2]), re.split("[(,]", found[1])[0].strip())
         elif not _ONLY_SHOWING.fullmatch(name) and not re.match(r"g?sort\b|gl|loc", name):

@@ -1,0 +1,218 @@
+"""The fits that are tried for a table, with the likeliest first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, combinations, islice
+from typing import NamedTuple
+
+from exactreg.audit.cases.case import Section
+from exactreg.audit.figures.printed_model import PrintedModel
+from exactreg.audit.matching.declared import CodedFit, DeclaredFit
+from exactreg.audit.matching.guesses.descriptions import ResemblingColumns
+from exactreg.audit.matching.guesses.pairing import pair_rows, with_fitting_bases, with_variables
+from exactreg.audit.matching.guesses.subgroups import Subgroups
+from exactreg.audit.matching.readings import FitReading, Readings, pooled
+from exactreg.audit.matching.terms import has_intercept, term_labels
+from exactreg.audit.with_data.section_fits import SectionFits
+from exactreg.design.formula import Formula, Term, Variable, column_variable, parse_formula, term_label
+from exactreg.errors import InputError
+from exactreg.names import INTERCEPT, spell_terms
+from exactreg.statistics.evaluator import Evaluator
+
+_MOST_FITS = 100
+"""So many new fits are made for one model, and ten times as many for a document."""
+_MOST_CELLS = 30_000_000
+"""The search ends when the new fits of a document have had so many cells in their designs."""
+_MOST_COLUMNS = 40
+"""So many are tried as the response, or for the one row that resembles none."""
+_MOST_HIDDEN = 60
+"""A table may hide so many levels of a factor."""
+_MOST_SUBGROUPS = 8
+_MOST_SUBSETS = 130
+_MOST_CODED_FITS = 40
+_SIZES = ("n", "df_residual")
+
+
+class Guess(NamedTuple):
+    readings: Readings
+    reading: FitReading
+    subgroup: str | None
+    """The condition on the rows, if just their number suggested it."""
+
+
+class _Candidate(NamedTuple):
+    readings: Readings
+    formula: Formula
+    terms: tuple[Term, ...] | None = None
+    """Those that the model has, where the formula's others only choose the rows."""
+    is_row_by_row: bool = False
+
+
+class FitSearch:
+    """It serves all the models of one document."""
+
+    def __init__(self, fits: SectionFits, columns: Sequence[str], subgroups: Subgroups) -> None:
+        self.fits, self.columns, self.subgroups = fits, columns, subgroups
+        self.known_rows: dict[str, Term] = {}
+        """The term of each label, from the models that were reproduced."""
+        self.responses: dict[Variable, None] = {}
+        self._fits_made = self._cells = 0
+
+    def learn(self, m: Evaluator, names: dict[str, str]) -> None:
+        self.responses[m.sample.formula.response] = None
+        terms = {term_label(term): term for term in m.sample.formula.terms}
+        of_column = {x: terms[label] for label, own in m.layout.terms.items() if label in terms for x in own}
+        self.known_rows |= {row: of_column[name] for row, name in names.items() if name in of_column}
+
+    def guesses(self, own: Readings, coded: Sequence[CodedFit], *, any_rows: bool) -> Iterator[Guess]:
+        """The fits that give most of the model's estimates. With `any_rows`, they may be of subgroups."""
+        last = min(self._fits_made + _MOST_FITS, 10 * _MOST_FITS)
+        likely = list(chain(self._coded(own, coded), self._described(own)))
+        # Without a subgroup first, since there are few such fits, and other models need them too.
+        stages = [
+            (likely, False),
+            (likely if any_rows else [], True),
+            (self._with_one_column_open(own), False),
+        ]
+        for candidates, by_size in stages:
+            for candidate in candidates:
+                with suppress(InputError):
+                    for subgroup in self._subgroups(candidate) if by_size else [None]:
+                        if self._fits_made >= last or self._cells >= _MOST_CELLS:
+                            return
+                        with suppress(InputError):
+                            yield from self._paired(candidate, subgroup)
+
+    def _coded(self, own: Readings, coded: Sequence[CodedFit]) -> Iterator[_Candidate]:
+        """The models that the document's code fits."""
+        for text, fit in coded[:_MOST_CODED_FITS]:
+            if not (fit.is_complete or fit.robust or fit.clusters):
+                fit = fit.with_errors_of(own.fit)
+            for variant in (fit, replace(fit, where=[])) if fit.where else (fit,):
+                with suppress(InputError):
+                    readings = self._readings(own.model, variant)
+                    formula = parse_formula(text, tuple(self.columns))
+                    yield _Candidate(readings, next(readings.with_other_parts(formula)))
+
+    def _readings(self, model: PrintedModel, fit: DeclaredFit) -> Readings:
+        return Readings(model, fit, self.fits, self.columns, None, is_shared=True)
+
+    def _rows(self, own: Readings) -> tuple[tuple[Term, ...], list[Variable], int]:
+        """The terms that the labels resemble, the likely responses, and how many labels resemble nothing."""
+        finder = ResemblingColumns(self.columns, own.fit, self.subgroups.levels)
+        found = [self.known_rows.get(label) or finder.term(label) for label in term_labels(own.model)]
+        terms = {term_label(term): term for term in found if term}
+        labels = [own.fit.response or "", *own.model.declared.responses, own.model.column]
+        stated = filter(None, (finder.response([label]) for label in labels))
+        responses = [parse_formula(f"{text} ~ 1").response for text in stated]
+        responses += [own.given.formula.response] if own.given else []
+        return tuple(terms.values()), list(dict.fromkeys([*responses, *self.responses])), found.count(None)
+
+    def _described(self, own: Readings) -> Iterator[_Candidate]:
+        """The user's formula, the terms that the labels resemble, and then the formula's smaller models."""
+        terms, responses, unknown = self._rows(own)
+        whole = pooled(own.given.formula) if own.given else None
+        for response in responses[:3]:
+            formulas = [whole._replace(response=response)] if whole else []
+            if not unknown:
+                formulas.append(Formula(response, terms, has_intercept(own.model)))
+            for formula in formulas:
+                yield from (_Candidate(own, x) for x in islice(own.with_other_parts(formula), 4))
+                if own.model.layout == "journal" and INTERCEPT not in own.model.rows:
+                    yield _Candidate(own, formula, is_row_by_row=True)
+                if own.model.declared.may_be_standardised:
+                    yield _Candidate(own, self._standardised(formula))
+        if own.given and whole:
+            widths = {term: len(own.given.layout.terms[term_label(term)]) for term in whole.terms}
+            rows = len(term_labels(own.model))
+            sizes = range(min(rows, len(whole.terms) - 1), 0, -1)
+            subsets = chain.from_iterable(combinations(whole.terms, size) for size in sizes)
+            fitting = (
+                x for x in islice(subsets, 50 * _MOST_SUBSETS) if sum(map(widths.__getitem__, x)) == rows
+            )
+            yield from (_Candidate(own, whole, subset) for subset in islice(fitting, _MOST_SUBSETS))
+
+    def _with_one_column_open(self, own: Readings) -> Iterator[_Candidate]:
+        """Each column, and then its logarithm, as the response or as the one row that resembles none."""
+        terms, responses, unknown = self._rows(own)
+        used = {name for term in terms for variable in term for name in variable.node.columns()}
+        free = [column_variable(name) for name in own.columns.names if name not in used][:_MOST_COLUMNS]
+        free += [parse_formula(f"log({x.source}) ~ 1").response for x in free]
+        intercept = has_intercept(own.model)
+        is_stated = own.model.layout == "output" and not own.doubt and not own.is_response_guessed
+        if unknown > 1 or own.fit.is_complete or is_stated or len(own.model.rows) > _MOST_COLUMNS:
+            return
+        for variable in free:
+            if not unknown:
+                formula = Formula(variable, terms, intercept)
+            elif responses:
+                formula = Formula(responses[0], (*terms, (variable,)), intercept)
+            else:
+                continue
+            yield _Candidate(own, next(own.with_other_parts(formula)))
+
+    def _standardised(self, formula: Formula) -> Formula:
+        def scaled(variable: Variable) -> Variable:
+            is_factor = variable.as_factor or self.subgroups.is_text(variable.column)
+            return variable if is_factor else parse_formula(f"scale({variable.source}) ~ 1").response
+
+        changed = {variable: scaled(variable) for variable in formula.variables}
+        return with_variables(formula, changed)._replace(response=changed[formula.response])
+
+    def _fit(self, candidate: _Candidate, subgroup: str | None) -> tuple[Section, Evaluator]:
+        readings, formula, terms, _ = candidate
+        for variable in (variable for term in formula.terms for variable in term):
+            is_factor = variable.as_factor or self.subgroups.is_text(variable.column)
+            if is_factor and self.subgroups.count(variable.column) > len(readings.model.rows) + _MOST_HIDDEN:
+                raise InputError("it is a column of names, and the fit would be slow.")
+        options = {"keep_singletons": True} if formula.effects and readings.fit.keep_singletons else {}
+        section = readings.section(formula, **options, **({"where": subgroup} if subgroup else {}))
+        is_new = not self.fits.is_known(section)
+        self._fits_made += is_new
+        m = self.fits.declared(section)
+        self._cells += is_new * m.sample.n * len(m.layout.labels)
+        if terms is None:
+            return section, m
+        labels = tuple(map(term_label, terms))
+        return replace(section, model=spell_terms(labels)), m.restricted(labels)
+
+    def _subgroups(self, candidate: _Candidate) -> list[str]:
+        readings = candidate.readings
+        if readings.fit.where:
+            return []
+        _, m = self._fit(candidate, None)
+        size = _printed_size(readings.model, m)
+        if size is None or size >= m.sample.n:
+            return []
+        used = m.sample.formula.columns
+        others = readings.given.formula.columns if readings.given else []
+        others = [*others, *(x for term in self.known_rows.values() for v in term for x in v.node.columns())]
+        conditions = self.subgroups.with_size(size, used, list(dict.fromkeys(others)))
+        return list(islice(conditions, _MOST_SUBGROUPS))
+
+    def _paired(self, candidate: _Candidate, subgroup: str | None) -> Iterator[Guess]:
+        model, is_row_by_row = candidate.readings.model, candidate.is_row_by_row
+        section, m = self._fit(candidate, subgroup)
+        names = pair_rows(model, m, is_row_by_row)
+        if len(names) < len(model.rows) and _printed_size(model, m) in (None, m.sample.n):
+            # The codes of two groups may be 1 and 2, or the other way round.
+            binary = [x for x in m.sample.formula.variables[1:] if self.subgroups.is_binary(x.column)]
+            as_factors = with_variables(m.sample.formula, {x: x._replace(as_factor=True) for x in binary})
+            _, recoded = self._fit(candidate._replace(formula=as_factors), subgroup)
+            rebased = candidate._replace(formula=with_fitting_bases(model, recoded, is_row_by_row))
+            other_section, other = self._fit(rebased, subgroup)
+            if len(other_names := pair_rows(model, other, is_row_by_row)) > len(names):
+                section, names = other_section, other_names
+        if names:
+            yield Guess(candidate.readings, FitReading(section, names, is_row_by_row), subgroup)
+
+
+def _printed_size(model: PrintedModel, m: Evaluator) -> int | None:
+    """The number of rows that the model says it has, if it has the parameters of this fit."""
+    counts = {entry.stat: int(entry.printed.value) for entry in model.entries if entry.stat in _SIZES}
+    if "n" in counts:
+        return counts["n"]
+    return counts["df_residual"] + m.sample.n - m.fit.df_residual if counts else None

@@ -1,0 +1,122 @@
+"""The data's columns as groups of rows, to find the subgroup that has a printed number of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactreg.design.expressions import column_node
+from exactreg.errors import InputError
+from exactreg.readers.cells.column import PLAIN_NUMBER, Labels, sorted_levels
+from exactreg.readers.reading import CellRules, read_factor
+from exactreg.readers.table import DataSource
+from exactreg.values.limbs import Indices
+
+_MOST_CELLS = 2_000_000
+_MOST_GROUPS = 60
+"""A column with more values than this would have some threshold for almost any number of rows."""
+
+
+class GroupedColumn(NamedTuple):
+    is_present: NDArray[np.bool_]
+    codes: Indices
+    levels: list[str]
+
+
+class Subgroups:
+    """It knows nothing of data that is too large to be read in one piece."""
+
+    def __init__(self, table: DataSource) -> None:
+        self.table = table
+
+    @cached_property
+    def columns(self) -> dict[str, GroupedColumn]:
+        names = [name for name in self.table.names if name and len(self.table.find(name)) == 1]
+        columns = {}
+        with suppress(InputError):
+            pieces = self.table.pieces(names)
+            if (first := next(pieces, None)) is None or next(pieces, None):
+                return {}
+            chunk = first.load()
+            for name in names[: _MOST_CELLS // max(chunk.size, 1)]:
+                with suppress(InputError):
+                    column = read_factor(chunk, name, CellRules())
+                    assert isinstance(column.content, Labels)
+                    is_present = np.ones(chunk.size, bool) if column.missing is None else ~column.missing
+                    columns[name] = GroupedColumn(is_present, column.content.codes, column.content.levels)
+        return columns
+
+    @cached_property
+    def levels(self) -> dict[str, list[str]]:
+        """The values of each column that has few."""
+        return {
+            name: [column.levels[code] for code in np.unique(column.codes[column.is_present])]
+            for name, column in self.columns.items()
+            if len(column.levels) <= _MOST_GROUPS
+        }
+
+    def is_text(self, name: str | None) -> bool:
+        column = self.columns.get(name or "")
+        if column is None or not column.is_present.any():
+            return False
+        return not PLAIN_NUMBER.fullmatch(column.levels[column.codes[column.is_present][0]])
+
+    def count(self, name: str | None) -> int:
+        """The number of the column's distinct values, or 0 if it is not known."""
+        return len(self.columns[name].levels) if name in self.columns else 0
+
+    def is_binary(self, name: str | None) -> bool:
+        return len(self.levels.get(name or "", ())) == 2
+
+    def with_size(self, size: int, used: Collection[str], others: Collection[str]) -> Iterator[str]:
+        """Conditions that leave so many rows, among those in which the `used` columns have values.
+
+        The rows may also have had to be complete in the `others`, or in all columns.
+        """
+        if not self.columns:
+            return
+        seen = set()
+        for required in ((), others, self.columns):
+            gaps = [x for x in required if x not in used and self._has_gaps(x)]
+            rows = np.ones_like(next(iter(self.columns.values())).is_present)
+            for name in (*filter(self._has_gaps, used), *gaps):
+                rows &= self.columns[name].is_present
+            if (count := int(rows.sum())) < size or count in seen:
+                continue
+            seen.add(count)
+            complete = [f"!is.na({column_node(name).text})" for name in gaps]
+            if count > size:
+                yield from (" & ".join([*complete, own]) for own in self._splits(rows, size))
+            elif complete:
+                yield " & ".join(complete)
+
+    def _has_gaps(self, name: str) -> bool:
+        return name in self.columns and not self.columns[name].is_present.all()
+
+    def _splits(self, rows: NDArray[np.bool_], size: int) -> list[str]:
+        """Single groups come first, since they are the likeliest."""
+        groups, others = [], []
+        for name, (is_present, codes, levels) in self.columns.items():
+            text, own = column_node(name).text, rows & is_present
+            if (total := int(own.sum())) == size:
+                groups.append(f"!is.na({text})")
+            if total <= size or name not in self.levels:
+                continue
+            counts = dict(zip(levels, np.bincount(codes[own], minlength=len(levels)).tolist(), strict=True))
+            is_numeric = all(map(PLAIN_NUMBER.fullmatch, self.levels[name]))
+            below = 0
+            for level in sorted_levels(self.levels[name]):
+                value = level if is_numeric else f'"{level}"'
+                if counts[level] == size:
+                    groups.append(f"{text} == {value}")
+                elif total - counts[level] == size:
+                    others.append(f"{text} != {value}")
+                elif is_numeric and counts[level] and size in (below, total - below):
+                    others.append(f"{text} {'<' if below == size else '>='} {value}")
+                below += counts[level]
+        return groups + others

@@ -52,7 +52,10 @@ class Passage(NamedTuple):
     text: str
     place: Place
     is_preformatted: bool = False
-    """Line breaks, tabs and runs of spaces are as printed, and line i stands at `place.line + i`."""
+    """Line breaks, tabs and runs of spaces are as printed, and line i stands at `place.line + i`.
+
+    In a PDF, a line that begins another page begins with a form feed.
+    """
     unreadable: Literal["page", "table", "file"] | None = None
     """It marks a scanned page, a table that is a picture, or an included file that was not found."""
     is_code: bool = False

@@ -151,6 +151,8 @@ def _model(text: RunningText, result: list[Statement], allowances: Allowances) -
             model.entries.append(p.entry("p", row))
         if len(estimates) < 2 and not (p and tested):
             return None
+        if not tested and all(entry.printed.places <= 0 for entry in estimates if entry.stat != "coef"):
+            return None  # Such as the "OR 42 (1-2)" of a citation.
         if estimates:
             model.add_row(row)
     allowances.apply(model, result)

@@ -106,8 +106,8 @@ def _interval(text: RunningText, found: re.Match[str], level: str | None) -> Sta
     limits = tuple(filter(None, (text.number(*found.span(end)) for end in ("low", "high"))))
     # In "CI - 0.62-0.96" the first dash is no minus.
     is_in_doubt = found["low"].startswith("- ") and not found["high"].startswith("- ")
-    # In "1.2 to 4 1.7" a stray space has split the upper limit.
-    is_in_doubt |= bool(re.match(r" \.?\d", text.plain[found.end() : found.end() + 3]))
+    # In "1.2 to 4 1.7" or "1.2 to 2,300" the upper limit goes on.
+    is_in_doubt |= bool(re.match(r" \.?\d|,\d{3}", text.plain[found.end() : found.end() + 4]))
     kind = "ci" if len(limits) == 2 and not is_in_doubt else "other"
     share = f"{(Decimal(level) / 100).normalize():f}" if level else None
     return Statement(kind, "CI", limits, (), found.start(), found.end(), share)

@@ -71,6 +71,10 @@ class RunningText:
     def place(self, position: int) -> Place:
         number = bisect_right(self.starts, position) - 1
         passage = self.passages[number]
+        if page := passage.place.page:
+            return passage.place._replace(
+                page=page + passage.text.count("\f", 0, position - self.starts[number])
+            )
         if not (passage.is_preformatted and passage.place.line):
             return passage.place
         lines = bisect_right(self._line_ends, position) - bisect_right(

@@ -36,6 +36,10 @@ _JMP_TEST = re.compile(
 """JMP sets "Prob > F" and its value under the F ratio. They are moved to a column of their own."""
 _HANGING_SIGN = re.compile(r"\d(?: +|e)-$")
 _LIMITS_WITH_A_COLON = re.compile(r"(?<=[(\[])([-−–]?\d*\.\d+) ?[:/] ?([-−–]?\d*\.\d+)(?=[)\]])")
+_LOST_LIGATURE = re.compile(
+    r"(?<=[Cc]oe)(?P<ffi>.?)(?=cient)|(?<=[Cc]on)(?P<fi>.?)(?=dence)|(?<=[iEe])(?P<ff>\ufffd)(?=erence|ect)"
+)
+"""A PDF may drop a ligature, or give it another name. Each group is named after the letters that belong."""
 _SPACED_SIGN = re.compile(r"(?:^|(?<=[(\[])|(?<=[,;] )|(?<=to ))([-–−]) (?=\.?\d)")
 _DECIMAL_FIGURE = re.compile(r"(?<![^\s(\[])[-−]?(\d*[.,]\d+)(?![^\s*)\]eE])")
 _WORD_OR_FIGURE = re.compile(rf"(?P<figure>{FIGURE}\**(?!\S))|\S+")
@@ -56,6 +60,7 @@ def _decimal_mark(text: str) -> str:
 def _clean(text: str) -> str:
     # A stray space after the decimal point would make two figures of one.
     text = re.sub(r"(?<![\w.])(\d+\.) (?=\d+(?![\w.]))", r"\1", text) if ". " in text else text
+    text = _LOST_LIGATURE.sub(lambda lost: lost.lastgroup or "", text)
     text = _LIMITS_WITH_A_COLON.sub(r"\1, \2", text)
     return _SPACED_SIGN.sub(r"\1", _ABSOLUTE_VALUE.sub(r" \1 ", plain(text)).strip())
 
@@ -117,9 +122,13 @@ def rows_of_passage(passage: Passage) -> list[TableRow]:
     if all(line.startswith(">") for line in lines if line.strip()):
         lines = [line[1:] for line in lines]
     mark, first = _decimal_mark(passage.text), passage.place.line
-    rows = []
+    rows, page = [], passage.place.page
     for index, raw in enumerate(lines):
-        place = passage.place._replace(line=first + index if first and passage.is_preformatted else first)
+        if page and raw.startswith("\f"):
+            page, raw = page + 1, raw[1:]
+        place = passage.place._replace(
+            page=page, line=first + index if first and passage.is_preformatted else first
+        )
         line = plain(_COMMENT_PREFIX.sub("", html.unescape(raw) if ";" in raw else raw)).rstrip()
         pieces = _with_line_breaks(line)
         if passage.is_preformatted or len(pieces) > 1:

@@ -50,8 +50,13 @@ def is_note(row: TableRow) -> bool:
     return bool(pattern(NOTE).search(row.text) or read_legend(row.text))
 
 
+def is_command(row: TableRow) -> bool:
+    """In a grid, a label such as "> median" follows no prompt."""
+    return (row.by_characters or len(row.cells) == 1) and bool(pattern(COMMAND).match(row.text))
+
+
 def _begins_something_else(row: TableRow) -> bool:
-    return bool(pattern(COMMAND).match(row.text) or pattern(CAPTION).match(row.text))
+    return is_command(row) or bool(pattern(CAPTION).match(row.text))
 
 
 def _is_data(row: TableRow) -> bool:
@@ -80,6 +85,8 @@ def find_heading(
     row = rows[index]
     if _is_data(row) or row.text.endswith(":") or not count_labels(row.text):
         return None
+    if in_grid and len(row.cells) == 1 and row.cells[0].column == 0 and count_labels(row.text) == 1:
+        return None  # A title or a note, which happens to have a word such as "estimate".
     if (end := _end_of_heading(rows, index, in_grid)) is None:
         return None
     if not any(each.figures for each in rows[end : end + _ROWS_TRIED]):
@@ -157,7 +164,7 @@ def _score(heading: TableHeading, rows: Sequence[TableRow], index: int, in_grid:
     fewest = 1 if is_lone_column and not in_grid else 2
     score, tried = 0.0, 0
     for _ in range(4 * _ROWS_TRIED):
-        if index >= len(rows) or pattern(COMMAND).match(rows[index].text):
+        if index >= len(rows) or is_command(rows[index]):
             break
         if tried >= (_ROWS_TRIED if score or in_grid else _ROWS_TRIED_IN_VAIN):
             break

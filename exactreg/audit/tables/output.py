@@ -249,6 +249,9 @@ class OutputRun:
         declared.responses += [name for name in reversed(names) if not re.fullmatch(r"\(\w{1,3}\)", name)]
         columns = (column for heading in self.headings[-1:] for column in heading.columns)
         declared.is_comparison = any(x.is_comparison and x.model == self._columns[model][1] for x in columns)
+        stats = [x.stat for x in model.entries if model.rows and x.row == model.rows[0]]
+        # A p-value to the left of an estimate with no error is mostly that of a test of the counts before it.
+        declared.adjusted_p |= stats[:1] == ["p"] and "se" not in stats
         methods = pattern(rf"\b(?:{OTHER_METHODS})\b")
         own_words = [*names, *(cell for _, cell in model.text_rows)]
         stated = [name for name in own_words if methods.fullmatch(name)]

@@ -222,9 +222,6 @@ def _by_shape(
 
     limits = ("ratio_low", "ratio_high") if lead.stat == "ratio" else ("ci_low", "ci_high")
     position = 0
-    if lead.stat in _LOWER and len(values) > 2 and values[1].bracket and not values[0].bracket:
-        yield replace(lead, stat="?"), values[0]
-        position = 1
     while position < len(values):
         value, following = values[position], values[position + 1 : position + 2]
         is_pair = bool(following) and _are_a_pair(value, following[0], free)
@@ -249,8 +246,8 @@ def _by_shape(
 def _is_overfull(columns: Sequence[TableColumn], values: Sequence[RowValue]) -> bool:
     """Three figures where two limits are due, or a mean with its deviation and its range."""
     lead = columns[0]
-    if lead.stat in _LOWER and len(columns) <= 2:
-        return len(values) > 2 and not (values[1].bracket and not values[0].bracket)
+    if lead.stat in _LOWER:
+        return len(values) > max(2, len(columns))
     return lead.is_comparison and any(value.joiner in ("±", "+/-") for value in values) and len(values) > 2
 
 

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from exactreg.audit.documents.content import CellGrid, Place
 from exactreg.audit.figures.printed_model import PrintedModel
 from exactreg.audit.tables.headings import TableColumn, TableHeading, count_labels
-from exactreg.audit.tables.openings import find_brackets, find_figures, find_heading, is_note
+from exactreg.audit.tables.openings import find_brackets, find_figures, find_heading, is_command, is_note
 from exactreg.audit.tables.output import OutputRun
 from exactreg.audit.tables.rows import FigureReader, RowValue, TableRow, plain, tidy
 from exactreg.audit.tables.table import OpenTable
 from exactreg.audit.tables.wording.notes import read_legend
 from exactreg.audit.tables.wording.programs import is_title
 from exactreg.audit.tables.wording.statements import other_statements, read_equation, read_statements
-from exactreg.audit.tables.wording.vocabulary import CAPTION, COLUMN_LABEL, COMMAND, PANEL, R_CODE, pattern
+from exactreg.audit.tables.wording.vocabulary import CAPTION, COLUMN_LABEL, PANEL, R_CODE, pattern
 
 _PATIENCE_IN_TEXT, _PATIENCE_IN_A_GRID = 8, 30
 """After so many lines without figures, a table is over."""
@@ -45,8 +45,10 @@ def _is_a_line_of_prose(row: TableRow) -> bool:
 
 
 def _heads_other_columns(row: TableRow) -> bool:
-    """Whether a row of a grid heads other columns: it has several words, and no label or known ones."""
-    if row.by_characters or row.values or len({cell.text for cell in row.cells if cell.columns == 1}) < 3:
+    """Whether a row heads other columns: it has several words, and no label or known ones."""
+    if row.by_characters:
+        return not row.values and row.bar < 0 and count_labels(row.text) > 2
+    if row.values or len({cell.text for cell in row.cells if cell.columns == 1}) < 3:
         return False
     return row.cells[0].column > 0 or count_labels(row.text) > 2
 
@@ -115,7 +117,7 @@ class TableReader:
             if table and table.heading.has_bar and table.rows_read and row.is_rule and row.bar < 0:
                 self.table = None
             return 1
-        if pattern(COMMAND).match(row.text):
+        if is_command(row):
             self.end_run(row.place)
             self.run.declared.command = tidy(row.text).partition(" ")[2]
             return self._take_context(index)

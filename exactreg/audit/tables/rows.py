@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from exactreg import limits
-from exactreg.audit.documents.content import DOUBTFUL_GLYPH, GridCell, Place
+from exactreg.audit.documents.content import GridCell, Place
 from exactreg.audit.figures.printed import PrintedNumber, read_printed
 
 _EXPONENT = r"(?:\.?[eE][-+−–]?\ ?\d{1,3}(?!\d)|\ ?[×x*]\ ?10(?:\^?[-−–]\d{1,3}|\^\d{1,3}|⁻?[⁰¹²³⁴-⁹]{1,3}))?"
@@ -50,7 +50,6 @@ _JOINER = re.compile(rf"\s*(?:[,;~～至]|to\b|±|\+/-){_NEXT}|[-–—−/]{_NE
 _SPLIT_FIGURE = re.compile(r"(?<![\w.,])\d+ \.?\d|\d \d+(?![\d.,]| ?%)")
 _END_OF_A_NAME = re.compile(r"\d+(?=\s)")
 """R names the columns of one term poly(x, 2)1 and poly(x, 2)2."""
-_LOST_LIGATURES = {"fi": "con.dence|signi.can", "ffi": "coe.cient", "ff": r"di.erence|\be.ect"}
 _COLUMN_NUMBER = re.compile(r"\(?(?i:model|模型)?[(\[]?(\d{1,2}|[IVX]{1,4})[a-z]?[)\]]?")
 _PLAIN = str.maketrans(
     {"∗": "*", "＊": "*", "⁎": "*", "（": "(", "）": ")", "，": ",", "＜": "<", "＞": ">", "\n": " "}
@@ -67,9 +66,6 @@ def plain(text: str) -> str:
     """With one spelling of stars, brackets, spaces and the decimal point."""
     if text.isascii():
         return text.replace("\n", " ")
-    for letters, words in _LOST_LIGATURES.items() if DOUBTFUL_GLYPH in text else ():
-        for word in re.findall(words, text, re.IGNORECASE):
-            text = text.replace(word, word.replace(DOUBTFUL_GLYPH, letters))
     return re.sub(r"(?<=\d)[·∙](?=\d)", ".", text.translate(_PLAIN))
 
 

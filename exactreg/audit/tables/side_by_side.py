@@ -25,7 +25,7 @@ _OF_A_REGRESSION = (
 )
 _HIGHEST_P = {"**": 0.05, "***": 0.01}
 _UNEVEN_MEASURES = r"cronbach|correlation|\bicc\b|kappa|reliability|sensitivity|area under"
-_DESCRIPTIVE = r"descriptive|summary stat|characteristics|balance|\bmeans\b|correlations?\b|描述"
+_DESCRIPTIVE = r"descriptive|summary stat|characteristics|demographic|balance|\bmeans\b|correlations?\b|描述"
 _NOT_AN_ESTIMATE = (
     r"\b(?:mean|median|iqr|range|sd|prevalence|sensitivity|specificity|auc)\b(?! (?:diff|ratio))"
     r"|\(%\)|^%|\bn ?[/(]"
@@ -144,7 +144,9 @@ def _is_of_a_regression(body: Sequence[TableRow], words: str, has_limits: bool) 
     has_stars = any(value.stars for row in body for value in row.figures)
     if has_limits and pattern(_UNEVEN_MEASURES).search(words[:400]):
         return False
-    if has_limits and not pattern(r"\bc\.?i|confidence|置信").search(words + " ".join(labels)):
+    if has_limits and not pattern(rf"\bc\.?i(?![a-rt-z])|confidence|置信|^.{{0,80}}{A_RATIO}").search(
+        words + " ".join(labels)
+    ):
         return False
     if has_limits:
         return bool(pattern(rf"{A_RATIO}|regress|coefficient|\bβ").search(words + " ".join(labels)))

@@ -19,6 +19,7 @@ from exactreg.audit.tables.placing import (
 from exactreg.audit.tables.rows import RowValue, TableRow, tidy
 from exactreg.audit.tables.summary_rows import OF_A_MODEL, record_foot, record_model, record_source
 from exactreg.audit.tables.wording.vocabulary import (
+    A_RATIO,
     CONSTANT,
     FOOT_ROWS,
     NOT_A_TERM,
@@ -145,8 +146,8 @@ class OpenTable:
     def _own_label(self, label: str, row: TableRow) -> str:
         """Without what stands beside a row's name. If that is a model's number, the model begins here."""
         heading = self.heading
-        if heading.stub == "term":
-            # A tibble numbers its rows.
+        if heading.stub in ("term", "names"):
+            # A tibble numbers its rows, and so does a frame of pandas.
             return re.sub(r"^\d+ (?=\S*[^\W\d])", "", label)
         if heading.stub.startswith("Variable") and any(x.label.endswith("Label") for x in heading.columns):
             # SAS sets a variable's label after its name.
@@ -217,6 +218,8 @@ class OpenTable:
         elif self.group and _is_level(row, self.group):
             label = f"{tidy(self.group.text)}={label}"
         group = tidy(self.group.text) if self.group else ""
+        if pattern(r"\bmedian\b").search(group) and not pattern(rf"{A_RATIO}|diff").search(label):
+            label = f"{group}: {label}"  # The limits of a median are uneven.
         by_model: dict[int, list[tuple[TableColumn, RowValue]]] = defaultdict(list)
         for column, value in placed.cells:
             by_model[column.model].append((column, value))
@@ -240,6 +243,8 @@ class OpenTable:
             return
         # Where no heading names the columns, a figure with nothing beside it need not be an estimate.
         is_named = not heading.is_bare or heading.columns[0].label == "Estimate"
+        # Stata sets figures such as sigma_u alone in the column of coefficients.
+        is_named &= not heading.has_bar or len(cells) > 1
         if not set(stats).isdisjoint(ESTIMATES) and (len(stats) > 1 or goes_on or is_named):
             self.run.add_row(number, label)
         elif heading.has_estimates and OF_A_MODEL.isdisjoint(stats):

@@ -290,3 +290,14 @@ def test_the_tables_and_paragraphs_of_a_word_file_are_numbered():
     for contents in (read(word, "a.docx"), read(rich, "a.rtf")):
         places = [(each.place.paragraph, each.place.table) for each in contents]
         assert places == [(1, None), (None, 1), (2, None), (None, 2)]
+
+
+def test_output_beside_its_data_in_a_sheet_is_a_table_of_its_own():
+    book = openpyxl.Workbook()
+    for number, label in enumerate(["Term", "Intercept", "age", "sex"]):
+        book.active.append([number, number / 2, None, label, 0.25, None, 0.5])
+    file = io.BytesIO()
+    book.save(file)
+    data, output = grids(read(file.getvalue(), "a.xlsx"))
+    assert [cell.text for cell in data.rows[1].cells] == ["1", "0.5"]
+    assert [cell.text for cell in output.rows[1].cells] == ["Intercept", "0.25", "0.5"]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import warnings
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -132,6 +134,29 @@ def _sheet(
         return preformatted([texts.get((number, left), "") for number in range(last + 1)], place)
     limits.TABLE_COLUMNS.check(max(column for _, column in filled), label, name)
     ends = dict(merged)
+    return [_grid(block, texts, ends, place) for block in _side_by_side(filled, texts)]
+
+
+def _side_by_side(filled: list[_Position], texts: dict[_Position, str]) -> list[list[_Position]]:
+    """A sheet's cells, parted at each empty column that row labels follow, as output beside its data."""
+    columns: dict[int, list[str]] = defaultdict(list)
+    for position in filled:
+        columns[position[1]].append(texts[position])
+    starts = sorted(
+        column
+        for column, own in columns.items()
+        if column - 1 not in columns and 2 * sum(text[0].isalpha() for text in own) > len(own) > 3
+    )
+    blocks: dict[int, list[_Position]] = defaultdict(list)
+    for position in filled:
+        blocks[bisect_right(starts, position[1])].append(position)
+    return [blocks[number] for number in sorted(blocks)]
+
+
+def _grid(
+    filled: list[_Position], texts: dict[_Position, str], ends: dict[_Position, _Position], place: Place
+) -> CellGrid:
+    left = min(column for _, column in filled)
     rows: dict[int, list[GridCell]] = {}
     for number, column in filled:
         if rows and number not in rows:
@@ -142,4 +167,4 @@ def _sheet(
     grid_rows = tuple(
         GridRow(tuple(cells), place._replace(line=number + 1)) for number, cells in rows.items()
     )
-    return [CellGrid(grid_rows, grid_rows[0].place)]
+    return CellGrid(grid_rows, grid_rows[0].place)

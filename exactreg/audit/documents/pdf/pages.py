@@ -116,7 +116,7 @@ def _rejoined(contents: list[Content]) -> list[Content]:
                 continue
         elif content.is_preformatted:
             if isinstance(previous, Passage) and _continues_output(previous, content):
-                result[-1] = previous._replace(text=f"{previous.text}\n{content.text}")
+                result[-1] = previous._replace(text=f"{previous.text}\n\f{content.text}")
                 continue
         elif _ONLY_CONTINUED.fullmatch(content.text) and not is_caption(content.text):
             continue
@@ -138,8 +138,9 @@ def _rejoined(contents: list[Content]) -> list[Content]:
 
 
 def _continues_output(first: Passage, second: Passage) -> bool:
-    """Long output stays in pieces, so that each keeps the number of its page."""
-    if not first.is_preformatted or first.place == second.place or len(first.text) > 10_000:
+    """Whether it goes on from the page before. Long output stays in pieces, so that joining is quick."""
+    next_page = (first.place.page or 0) + first.text.count("\f") + 1
+    if not first.is_preformatted or second.place.page != next_page or len(first.text) > 10_000:
         return False
     return not second.text.lstrip().startswith((". ", "> ", "Call:"))
 
@@ -166,6 +167,10 @@ def _begins_body(row: GridRow) -> bool:
     return not cells or any(_VALUE.search(cell.text) for cell in cells)
 
 
+def _is_heading(row: GridRow) -> bool:
+    return not _begins_body(row) and len({cell.text for cell in row.cells if cell.text[:1].isalpha()}) > 3
+
+
 def _continued_grid(first: CellGrid, second: CellGrid) -> CellGrid | None:
     """One grid of two, if the second goes on from the first on the next page in the same columns."""
     if _width(first) != _width(second) or (first.rows[-1].place.page or 0) + 1 != second.place.page:
@@ -178,6 +183,8 @@ def _continued_grid(first: CellGrid, second: CellGrid) -> CellGrid | None:
             break
         repeated += 1
     rest = second.rows[repeated:]
+    if repeated and any(map(_is_heading, first.rows[repeated:])):
+        return None  # The first grid went on under other headings, so the repeated ones begin anew.
     # Other headings mean other columns, such as further models.
     first_cells = next((cells for row in rest if (cells := [c for c in row.cells if c.column])), [])
     has_same_headings = (

@@ -90,7 +90,8 @@ def with_columns_added(named: list[TableColumn], found: Sequence[TableColumn]) -
     added, replaced = [], []
     for _, columns in groupby((x for x in found if x.stat != "?"), key=lambda column: column.model):
         group = list(columns)
-        if any(map(is_contradicted, group)) or is_no_estimate(" ".join(words_over(group[0])[-2:])):
+        words = pattern(r"\bn ?= ?\d").sub("", " ".join(words_over(group[0])[-2:]))
+        if any(map(is_contradicted, group)) or is_no_estimate(words):
             continue
         for column in group:
             if all(other.stat == "?" for other in over(column)):
@@ -130,6 +131,8 @@ def _columns_of_figures(rows: Sequence[TableRow]) -> list[_Column]:
 def _holds(relation: _Relation, *columns: _Column, fewest: int = _FEWEST_ROWS) -> bool:
     rows = [number for number in columns[0] if all(number in column for column in columns)]
     results = Counter(relation(*(column[number] for column in columns)) for number in rows)
+    # In a long list of data, a few rows fit anything by chance.
+    fewest = fewest and max(fewest, len(rows) // 3)
     return results[True] >= max(fewest, _LEAST_SHARE * (results[True] + results[False]))
 
 
@@ -199,7 +202,7 @@ def _is_p(size: float, doubt: float, p: _Figure) -> bool | None:
         # Any large figure fits a tiny p, so that is no evidence.
         return None if size * (1 + doubt) > -NormalDist().inv_cdf(max(p.value, 0.001) / 2) else False
     least, most = (-NormalDist().inv_cdf(min(p.value + x * p.unit, 1) / 2) for x in (0.5, -0.5))
-    if not size * (1 - doubt - 0.02 - size / 40) <= most or not least <= size * (1 + doubt + 0.02):
+    if most < size * (1 - doubt - 0.02) / (1 + size / 40) or least > size * (1 + doubt + 0.02):
         return False
     return True if most - least < 0.1 else None
 

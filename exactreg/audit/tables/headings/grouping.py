@@ -44,9 +44,14 @@ def heading_of(columns: list[TableColumn]) -> TableHeading | None:
         )
     ]
     degrees = [column for column in columns if column.stat == "df"]
-    if len(degrees) == 2 and [column.stat for column in columns].count("chi2") == 1:
-        # Where R compares models, the first Df counts each model's parameters.
-        degrees[0].stat = "?"
+    tests = [column for column in columns if column.stat == "chi2"]
+    if len(degrees) == 2 and tests and [column.stat for column in columns].count("p") == 1:
+        # Where R compares models, the first Df and χ² are each model's own, and p is of their differences.
+        for column in (degrees[0], *tests[:-1]):
+            column.stat = "?"
+    if any(column.stat == "df1" for column in columns):
+        # A "statistic" with two degrees of freedom is no t. It may be F in one row and χ² in the next.
+        columns = [replace(column, stat="?") if column.label == "statistic" else column for column in columns]
     _name_comparisons(columns)
     for estimate, middle, test in zip(columns, columns[1:], columns[2:], strict=False):
         # Between an estimate and its test, a "standard deviation" is the estimate's standard error.

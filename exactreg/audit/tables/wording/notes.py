@@ -39,6 +39,8 @@ _ROBUST = (
     r"|robust std\. err|heteroscedasticity robust \(hc[0-3]\)|regression with robust standard errors"
 )
 _WEIGHT_NAME = r"variable used as weight: (\S+)|^ ?weight(?::|s) (\S+)$|\[[ap]w(?:eight)? ?= ?(\w+)\]"
+_BIAS_CORRECTED = r"robust inference|rdrobust|calonico|bias[-\s]corrected"
+"""In a regression discontinuity, the tests and limits are often of another estimate than the printed one."""
 _FLAGS = {
     "other_errors": r"covariance type: (?!\s|nonrobust|hc[0-3])|\bhac\b|newey|cluster|crv[13]"
     r"|^ ?(?:observed )?(?:bootstrap|jackknife|linearized)\b"
@@ -47,7 +49,7 @@ _FLAGS = {
     "weighted": r"^ ?wls regression|^ ?model:? (?:\d+: )?wls\b|sum of wgt is|^ ?weight: "
     r"|weighted (?:residuals|least squares|analysis)|^ ?weights \S+$|^ ?survey: ",
     "is_panel": r"included \d+ cross-sectional units",
-    "resampled": r"percentile|credible|boot|post(?:erior|\.mean)|l-95% ci",
+    "resampled": rf"percentile|credible|boot|post(?:erior|\.mean)|l-95% ci|{_BIAS_CORRECTED}",
     "uncentred": r"uncentered",
     "singular": r"the smallest eigenvalue is",
     "adjusted_p": r"bonferroni|tukey|scheffe|sidak|dunnett"
@@ -158,6 +160,8 @@ def describe_table(declared: FitDescription, around: str) -> None:
         r"|logistic)|firth"
         r"|likelihood[-\s]ratio test|log-?rank|mann.whitney|wilcoxon|chi-squared? test|floating absolute"
     )
+    if says(_BIAS_CORRECTED):
+        declared.resampled = declared.adjusted_p = True
     declared.legend = declared.legend or read_legend(around)
     declared.stars_the_constant = says(r"signif\. codes|\*p<0\.1; \*\*p<0\.05; \*\*\*p<0\.01")
     declared.responses += [match["name"] for match in pattern(_RESPONSE).finditer(around) if match["name"]]

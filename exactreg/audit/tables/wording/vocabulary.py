@@ -56,7 +56,7 @@ COLUMNS = {
     r"|diff\w*|adj\w*"
     r"|corr\w*|fdr|overall|global)\)?|(?:adj\w*\.?|corrected|fdr|bonferroni|overall|global|trend"
     r"|interaction)[-\s]p"
-    r"(?:[-\s]?values?)?|(?:se|stdev) fit"
+    r"(?:[-\s]?values?)?|(?:se|stdev) fit|c\(p\)"
     r"|(?:mean|median|%) ?(?:\((?:sd|se|sem|iqr)\)|± ?(?:sd|sem?))|exp\(-coef\)"
     r"|s[rp](?:2|²)\w*"
     rf"|(?:pseudo|partial|within|nagelkerke|marginal|conditional)[-\s]{R2}|\S+ \(%\)|[tz]/\S+|f/\S+|χ(?:2"

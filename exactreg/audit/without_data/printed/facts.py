@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
@@ -96,9 +96,10 @@ def loosened(fact: Fact, *, is_padded: bool = False) -> Fact:
         return fact._replace(interval=Interval(*widened), levels=fact.interval)
     if printed.relation != "=" or is_count(fact.entry.stat):
         return fact
-    if is_padded:
+    if is_padded and printed.text.endswith("0"):
         sign, digits, exponent = printed.value.as_tuple()
-        printed = printed._replace(value=Decimal((sign, digits[:-1] or (0,), int(exponent) + 1)))
+        zeros = max(1, len(digits) - max(2, len(bytes(digits).rstrip(b"\0"))))
+        printed = printed._replace(value=Decimal((sign, digits[:-zeros] or (0,), int(exponent) + zeros)))
     low, high = printed.loose_interval
     assert low is not None
     assert high is not None
@@ -111,6 +112,15 @@ def loosened(fact: Fact, *, is_padded: bool = False) -> Fact:
         # Many authors write p = 0.001 for p < 0.001.
         low = Fraction(0)
     return fact._replace(interval=between(low - slack, high + slack))
+
+
+def is_padded_column(column: Sequence[PrintedNumber]) -> bool:
+    """Whether its figures were rounded to fewer places or digits, and then filled with zeros."""
+    long = [figure for figure in column if len(figure.value.as_tuple().digits) > 2]
+    return any(
+        len(figures) > 2 and all(figure.places > 1 and figure.text.endswith("0") for figure in figures)
+        for figures in (column, long)
+    )
 
 
 def _half_unit(level: Decimal) -> Decimal:

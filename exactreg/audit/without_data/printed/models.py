@@ -16,6 +16,7 @@ from exactreg.audit.without_data.printed.facts import (
     Solver,
     fact_of,
     is_count,
+    is_padded_column,
     loosened,
     solved,
 )
@@ -79,7 +80,10 @@ def _possible(model: PrintedModel, facts: Sequence[Fact], outcomes: Outcomes) ->
         if not (conflict := out_of_bounds(fact)):
             kept.append(fact)
         elif model.layout in ("journal", "output") and (
-            _is_far_out(fact.entry) or fact.entry.stat == "ss_partial" or len(model.entries) < 4
+            _is_far_out(fact.entry)
+            or fact.entry.stat == "ss_partial"
+            or (fact.entry.row is not None and model.layout == "journal")
+            or not (model.rows or len(facts) > 2)
         ):
             outcomes.give(
                 fact, "unchecked", say("it is far out of range, so its label may mean something else")
@@ -172,10 +176,16 @@ def judge_summaries(models: Sequence[PrintedModel], outcomes: Outcomes) -> None:
     tests = {stat: QUANTITIES[stat].test or "" for stat in ("f", "r2", "f_change", "r2_change")}
     stars = star_ranges(models, models[0])
     summaries = {}
+    # So stargazer prints a whole table under R's options(digits = 2).
+    is_padded = is_padded_column(
+        [x.printed for model in models for x in model.entries if x.stat in ("coef", "se")]
+    )
     for model in models:
         own = [entry for entry in model.entries if entry.row is None]
         facts = [fact_of(entry, _MODEL_KEYS.get(entry.stat)) for entry in own if entry.argument is None]
         facts = [fact._replace(is_double_precision=_is_double_precision(model, fact)) for fact in facts]
+        if is_padded:
+            facts = [loosened(fact, is_padded=True) for fact in facts]
         summaries[model] = _possible(model, facts, outcomes) + _stars(own, stars, tests)
     is_misread = sum(any(map(_is_far_out, model.entries)) for model in models if not model.rows) > 1
     outlier = _sole_outlier(summaries)

@@ -165,6 +165,8 @@ def _other_limits(rows: Sequence[CoefficientRow], keys: set[str]) -> Iterator[Ot
     if not keys.isdisjoint(LIMITS):
         is_stated = any(fact.entry.argument for row in rows for fact in row.facts)
         yield from (_under(_TWO_ROWS if is_stated else _ONE_ROW, level=Decimal(x)) for x in ("0.9", "0.99"))
+    if rows[0].model.declared.other_method and rows[0].model.layout == "journal":
+        yield _under(_ONE_ROW, limits="profile")
     if rows[0].model.declared.resampled:
         yield _under(_ONE_ROW, limits="uneven")
         yield _under(_ONE_ROW, limits="uneven", other_test=True)
@@ -194,16 +196,19 @@ def _habits_of_papers(rows: Sequence[CoefficientRow], keys: set[str]) -> Iterato
         is_telling = len(rows) > 2 and not keys.isdisjoint(("t", "z", "ci_low"))
         reason = say("it seems to be standardised, whereas the rest of its row is not")
         yield OtherReading(
-            partial(_without_column, ["coef"]), _TWO_ROWS if is_telling else len(rows) / 7, reason
+            partial(_without_column, ["coef"]),
+            max(_TWO_ROWS, len(rows) / 3) if is_telling else len(rows) / 7,
+            reason,
         )
 
 
 def _other_columns(model: PrintedModel, count: int, keys: set[str]) -> Iterator[OtherReading]:
-    # Three rows of a small table, four of a large one, or a tenth of a very large one, are more than slips.
+    # Three rows of a small table, four of a large one, or a share of a very large one, are more than slips.
+    # That share is least for stars, which fit a wrong reading in most rows by chance.
     many = _TWO_ROWS if count == 2 else max(2.5, min(count / 3, 3.5), count / 10)
     reason = say("this column does not fit the others in several rows, so it may mean something else")
     yield OtherReading(lambda row: row.without(lambda fact: fact.is_stars), many, reason)
-    yield _under(many, limits="uneven")
+    yield _under(max(many, count / 5), limits="uneven")
     if model.declared.is_comparison:
         # Differences of medians or of proportions have uneven limits, and tests of their own.
         few = _TWO_ROWS if count > 4 else _ONE_ROW
@@ -212,7 +217,7 @@ def _other_columns(model: PrintedModel, count: int, keys: set[str]) -> Iterator[
         yield OtherReading(lambda row: _without_column(["p"], row.under(limits="uneven")), few, reason)
     for column in _COLUMNS:
         if not keys.isdisjoint(column):
-            yield OtherReading(partial(_without_column, column), many, reason)
+            yield OtherReading(partial(_without_column, column), max(many, count / 5), reason)
 
 
 def _without_column(stats: Sequence[str], row: CoefficientRow) -> CoefficientRow:

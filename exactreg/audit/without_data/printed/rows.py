@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import partial
 
+from exactreg.audit.figures.printed import PrintedNumber
 from exactreg.audit.figures.printed_model import PrintedModel, PrintedStatistic
-from exactreg.audit.without_data.intervals import hull
+from exactreg.audit.without_data.intervals import between, hull
 from exactreg.audit.without_data.printed.coefficients import (
     GROUPS,
     KindOfLimits,
@@ -22,6 +23,7 @@ from exactreg.audit.without_data.printed.facts import (
     Fact,
     Ranges,
     fact_of,
+    is_padded_column,
     solved,
     stated_star_ranges,
     usual_star_ranges,
@@ -109,6 +111,8 @@ def _may_hold_tests(rows: Sequence[CoefficientRow]) -> bool:
 def _is_in_disorder(row: CoefficientRow, *, is_alone: bool) -> bool:
     """A slip spoils one figure, or one pair of limits. A row with more amiss has been misread."""
     layout, label = row.model.layout, row.facts[0].entry.row or ""
+    if label.startswith("?"):
+        return True
     if layout == "journal" and _has_unlike_figures(row):
         return True
     if layout == "journal" or (layout == "output" and not is_alone):
@@ -128,7 +132,9 @@ def _has_impossible_figures(row: CoefficientRow) -> bool:
         return False
     # In a paper, it is more often a figure of another column or another kind than a slip.
     impossible = (fact for fact in row.facts if out_of_bounds(fact))
-    if row.model.layout == "journal" and not all(x.key == "p" and x.printed.value < 2 for x in impossible):
+    if row.model.layout == "journal" and not all(
+        x.key == "p" and 1 < x.printed.value < 2 for x in impossible
+    ):
         return True
     is_tested = bool(tested_keys([fact.key for fact in row.facts]))
     return len(possible.facts) < len(row.facts) - 1 or not possible.holds() or not is_tested
@@ -150,6 +156,13 @@ def _has_unlike_figures(row: CoefficientRow) -> bool:
     """Whether a whole number, such as a count or the end of a scale, stands among the decimals."""
     estimates = [x.printed.places for x in row.facts if x.key in GROUPS["estimate"] and not x.is_stars]
     limits = [x.printed.places for x in row.facts if x.key in LIMITS]
+    if any(x.key in ("t", "z") and x.printed.places == 0 for x in row.facts) and estimates == [0]:
+        return True
+    is_count = any(
+        x.key == "coef" and x.printed.places == 0 and abs(x.printed.value) < 100 for x in row.facts
+    )
+    if is_count and any(x.key == "se" and x.printed.places > 1 for x in row.facts):
+        return True
     if not (estimates and limits):
         return False
     return max(estimates) == 0 < min(limits) or max(limits) == 0 < min(estimates)
@@ -178,10 +191,11 @@ def _rows_of_table(models: Sequence[PrintedModel]) -> list[CoefficientRow]:
     starred = {entry.stat for entry in entries if entry.printed.stars}
     is_constant_starred = any(entry.printed.stars for entry in entries if entry.row == INTERCEPT)
     has_negative_t = any(entry.stat in ("t", "z") and entry.printed.value < 0 for entry in entries)
-    columns: dict[str, list[bool]] = defaultdict(list)
+    columns: dict[str, list[PrintedNumber]] = defaultdict(list)
     for entry in entries:
-        columns[entry.stat].append(entry.printed.places > 1 and entry.printed.text.endswith("0"))
-    padded = frozenset(stat for stat, ends in columns.items() if len(ends) > 2 and all(ends))
+        columns[entry.stat].append(entry.printed)
+    padded = frozenset(stat for stat, figures in columns.items() if is_padded_column(figures))
+    has_fractional_df = any(figure.places > 0 for figure in columns["df_test"])
     stars_by_legend: dict[object, Ranges] = {}
     rows = []
     for model in models:
@@ -195,9 +209,16 @@ def _rows_of_table(models: Sequence[PrintedModel]) -> list[CoefficientRow]:
                 continue
             stars = _stars(own, stars_by_legend[legend], starred)
             for level, facts in _facts_by_level(own, model.layout != "output"):
+                if has_fractional_df or model.declared.other_method:
+                    facts = [_as_rounded(fact) if fact.key == "df_test" else fact for fact in facts]
                 own_rules = rules._replace(level=level, limits=_kind_of_limits(model, label, facts))
                 rows.append(CoefficientRow(model, facts + stars, own_rules, padded, is_constant_starred))
     return rows
+
+
+def _as_rounded(df: Fact) -> Fact:
+    """Satterthwaite's degrees of freedom are no count, even where they are printed as a whole number."""
+    return df._replace(interval=between(*df.printed.interval))
 
 
 def _stars(entries: Sequence[PrintedStatistic], ranges: Ranges, starred: set[str]) -> list[Fact]:

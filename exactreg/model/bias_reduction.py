@@ -13,7 +13,7 @@ from typing import Any
 from flint import arb, arb_mat, ctx
 
 from exactreg.engine.passes.domains import Enclosing, NotExact, TooCoarse
-from exactreg.engine.passes.groups import Groups
+from exactreg.engine.passes.groups import GroupSums
 from exactreg.errors import Undefined
 from exactreg.model.scores import Scores
 from exactreg.phrases import say
@@ -66,11 +66,11 @@ def bias_reduced_sandwich(scores: Scores, column: str) -> Any:
     size, by = len(scores.columns), (column,)
     # The position after the last column stands for the residuals.
     sums = {
-        pair: domain.group_sums(rows.level_count(by), rows.largest_group(by))
+        pair: GroupSums(rows.level_count(by), rows.largest_group(by))
         for pair in combinations_with_replacement(range(size + 1), 2)
     }
     for block in rows.blocks():
-        groups, cells = Groups(block.codes[by]), [*scores.basis(block), scores.residuals(block)]
+        groups, cells = block.groups(by), [*scores.basis(block), scores.residuals(block)]
         for (i, j), total in sums.items():
             total.add(groups, domain.multiply(cells[i], cells[j]))
     totals = {pair: to_arbs(total.total()) for pair, total in sums.items()}

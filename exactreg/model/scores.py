@@ -7,18 +7,16 @@ the scores' sums of products.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 from flint import arb, arb_mat, fmpq
 
 from exactreg.design.formula import Grouping
 from exactreg.engine.passes.blocks import RowBlock
 from exactreg.engine.passes.domains import Domain
-from exactreg.engine.passes.effects import LevelEffects
-from exactreg.engine.passes.groups import Groups
+from exactreg.engine.passes.effects import LevelEffects, combination_less_effects
 from exactreg.engine.scan import row_weights
 from exactreg.model.estimators import Estimator
 from exactreg.model.sample import Sample
@@ -66,13 +64,10 @@ class Scores:
         return slopes | {self.response: self.domain.number(Number(1))}
 
     def residuals(self, block: RowBlock) -> Any:
-        combination = self._once("combination", self._residual_combination)
-        form = self._once("residuals", lambda: self.domain.linear(lambda: list(combination.values())))
-        residuals = form(self._cells(block, combination))
-        if (effects := self.effects) is None:
-            return residuals
-        fitted = self._once("effects", lambda: effects.fitted(combination, self.domain))
-        return effects.removed(residuals, fitted, block)
+        def make() -> Callable[[RowBlock], Any]:
+            return combination_less_effects(self._residual_combination(), self.effects, self.domain)
+
+        return self._once("residuals", make)(block)
 
     def fitted(self, block: RowBlock) -> Any:
         if self.effects:
@@ -82,19 +77,22 @@ class Scores:
         form = self._once("fitted", lambda: self.domain.linear(self._coefficients))
         return form(self._cells(block, self.columns))
 
-    def basis(self, block: RowBlock, *, about_group_means: bool = True) -> list[Any]:
+    def _basis_effects(self, *, first: bool) -> list[LevelEffects]:
+        def fit_effects() -> list[LevelEffects]:
+            one, effects = self.domain.number(Number(1)), self.effects
+            return [
+                effects.fitted({j: one}, self.domain, first=first) for j in self.estimator.basis if effects
+            ]
+
+        fitted: list[LevelEffects] = self._once(("basis", first), fit_effects)
+        return fitted
+
+    def basis(self, block: RowBlock) -> list[Any]:
         """The basis columns, less any absorbed effects."""
         columns = self._cells(block, self.estimator.basis)
         if (effects := self.effects) is None:
             return columns
-
-        def fit_effects() -> list[LevelEffects]:
-            one = self.domain.number(Number(1))
-            return [
-                effects.fitted({j: one}, self.domain, first=about_group_means) for j in self.estimator.basis
-            ]
-
-        fitted = self._once(("basis", about_group_means), fit_effects)
+        fitted = self._basis_effects(first=True)
         return [effects.removed(column, own, block) for column, own in zip(columns, fitted, strict=True)]
 
     def quadratic(self, key: str, entry: Callable[[int, int], Expr], columns: list[Any], size: int) -> Any:
@@ -156,31 +154,36 @@ class Scores:
         roots = arb_mat([[self.estimator.tableau.ball(j, j).abs_upper().sqrt() for j in self.columns]])
         return self._sandwich(parts) + roots.transpose() * arb(0, error) * roots
 
+    def by_cluster(self, groupings: Sequence[Grouping]) -> Iterator[list[Any]]:
+        """For each way to group the rows, the scores of each basis column summed in each cluster."""
+        rows, effects, size = self.rows, self.effects, len(self.estimator.basis)
+        # Residuals add up to zero in each absorbed group, so its mean drops out of a cluster that holds it.
+        is_nested = effects is None or all(rows.is_nested(effects.first, by) for by in groupings)
+        fitted = self._basis_effects(first=not is_nested)
+        further = [own.further for own in fitted if own.further]
+        sums = {
+            by: self.domain.product_sums(size, rows.level_count(by), rows.largest_group(by))
+            for by in groupings
+        }
+        for block in rows.blocks():
+            columns, residuals = self._cells(block, self.estimator.basis), self._weighted_residuals(block)
+            levels = effects.further_levels(block) if effects and further else []
+            if effects and not is_nested:
+                columns = [
+                    effects.removed(column, own._replace(further=None), block)
+                    for column, own in zip(columns, fitted, strict=True)
+                ]
+            for by, own_sums in sums.items():
+                own_sums.add(block.groups(by), columns, residuals, further, levels)
+        return (sums.pop(by).totals() for by in groupings)
+
     def sandwich_by_cluster(self, multipliers: Mapping[Grouping, fmpq]) -> Any:
         """The sum, over some ways to group the rows, of a multiplier times that one-way sandwich."""
-        # Residuals add up to zero in each absorbed group, so its mean drops out of a cluster that holds it.
-        is_nested = self.effects is not None and all(
-            self.rows.is_nested(self.effects.first, grouping) for grouping in multipliers
-        )
-        sums = {
-            by: [
-                self.domain.group_sums(self.rows.level_count(by), self.rows.largest_group(by))
-                for _ in self.estimator.basis
-            ]
-            for by in multipliers
-        }
-        for block in self.rows.blocks():
-            groups = {by: Groups(block.codes[by]) for by in sums}
-            residuals = self._weighted_residuals(block)
-            for position, column in enumerate(self.basis(block, about_group_means=not is_nested)):
-                for by, own in sums.items():
-                    own[position].add_products(groups[by], column, residuals)
         parts = []
-        for by, multiplier in multipliers.items():
-            totals, count = [own.total() for own in sums.pop(by)], self.rows.level_count(by)
-            for start in range(0, count, _CLUSTERS_AT_ONCE):
-                some = np.arange(start, min(count, start + _CLUSTERS_AT_ONCE))
-                parts.append(self.domain.products([total.take(some) for total in totals]) * multiplier)
+        for multiplier, totals in zip(multipliers.values(), self.by_cluster(list(multipliers)), strict=True):
+            for start in range(0, len(totals[0]), _CLUSTERS_AT_ONCE):
+                some = slice(start, start + _CLUSTERS_AT_ONCE)
+                parts.append(self.domain.products([self.domain.part(x, some) for x in totals]) * multiplier)
         return self._sandwich(sum(parts[1:], parts[0]))
 
     def sandwich_by_window(self, width: int) -> Any:
@@ -200,7 +203,7 @@ class Scores:
 
         for scores in blocks_and_padding():
             joined = [domain.concatenate(pair) for pair in zip(earlier, scores, strict=True)]
-            earlier = [column.take(np.arange(len(scores[0]), len(column))) for column in joined]
+            earlier = [domain.part(column, slice(len(scores[0]), None)) for column in joined]
             part = domain.products([domain.window_sums(column, width) for column in joined])
             meat = part if meat is None else meat + part
         return self._sandwich(meat * fmpq(1, width))

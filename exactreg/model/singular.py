@@ -13,10 +13,8 @@ from functools import reduce
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
-from exactreg.design.formula import Grouping
 from exactreg.engine.gram import Gram
 from exactreg.engine.passes.domains import Fractions
-from exactreg.engine.scan import row_weights
 from exactreg.model.covariances import Clustered
 from exactreg.model.fit import Fit
 from exactreg.model.scores import Scores
@@ -36,17 +34,6 @@ def _rows_with_residuals(scores: Scores) -> fmpq_mat:
 
     gram, positions = reduce(Gram.__add__, parts()), range(len(scores.columns))
     return _scaled(gram.block(positions, positions), gram.scales)
-
-
-def _cluster_scores(scores: Scores, grouping: Grouping) -> fmpq_mat:
-    sums = np.full((scores.rows.level_count(grouping), len(scores.columns)), fmpq(0), dtype=object)
-    for block in scores.rows.blocks():
-        weights = row_weights(block.batch, block.request)
-        residuals = scores.residuals(block) * (1 if weights is None else weights.fractions())
-        for position, column in enumerate(scores.basis(block)):
-            rows = np.flatnonzero(column)
-            np.add.at(sums[:, position], block.codes[grouping][rows], column[rows] * residuals[rows])
-    return fmpq_mat(sums.tolist())
 
 
 def _scaled(integers: fmpz_mat, scales: Sequence[fmpq]) -> fmpq_mat:
@@ -70,7 +57,8 @@ class NullSpace:
             return
         scores = Scores(sample, fit.estimator, Fractions(sample.n))
         if isinstance(covariance, Clustered):
-            annihilated = _cluster_scores(scores, covariance.columns)
+            (totals,) = scores.by_cluster([covariance.columns])
+            annihilated = fmpq_mat(np.transpose(totals).tolist())
         else:
             annihilated = _rows_with_residuals(scores)
         basis, nullity = annihilated.numer_denom()[0].nullspace()

@@ -9,7 +9,7 @@ from flint import arb, ctx, fmpq
 from numpy.typing import NDArray
 
 from exactreg.values.balls import Balls
-from exactreg.values.limbs import BASE, LIMB_BITS, LimbColumn
+from exactreg.values.limbs import BASE, LIMB_BITS, SPARE_LIMBS, LimbColumn
 
 _BALL_LIMBS = 5
 _LARGEST_EXACT_SHIFT = 900
@@ -36,7 +36,7 @@ def from_balls(balls: Balls) -> LimbColumn:
     """The midpoints in fixed point, with one error bound for all rows. All must be finite."""
     shift = LIMB_BITS - 1 - max(math.frexp(float(np.abs(balls.high).max()))[1], -900)
     scale = fmpq(2) ** -(shift + LIMB_BITS * (_BALL_LIMBS - 1))
-    limbs = np.zeros((_BALL_LIMBS + 1, np.broadcast(balls.high, balls.low).size))
+    limbs = np.zeros((_BALL_LIMBS + SPARE_LIMBS, np.broadcast(balls.high, balls.low).size))
     # The two highest limbs have 43 bits, so the low part is below one unit of them.
     for doubles, skipped in ((balls.high, 0), (balls.low, 2)):
         rest = np.ldexp(doubles, shift + LIMB_BITS * skipped)
@@ -46,7 +46,7 @@ def from_balls(balls: Balls) -> LimbColumn:
             rest -= whole
             rest *= BASE
     error = fmpq(*float(np.max(balls.radius)).as_integer_ratio()) + 2 * scale
-    return LimbColumn(LimbColumn.from_sums(limbs).limbs, scale, error)
+    return LimbColumn.from_sums(limbs, scale, error)
 
 
 def to_arbs(vector: LimbColumn) -> NDArray[np.object_]:

@@ -25,8 +25,10 @@ LIMB_BITS = 22
 BASE = float(1 << LIMB_BITS)
 LARGEST_LIMB = BASE / 2
 LIMB_DIGITS = LIMB_BITS * math.log10(2)
+SPARE_LIMBS = 2
+"""A whole double carries into at most so many higher limbs."""
 
-_PRODUCTS_PER_SUM = 1024
+PRODUCTS_PER_SUM = 1024
 """So many products of two limbs add up without rounding."""
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
@@ -55,17 +57,18 @@ class LimbColumn:
     limbs: Floats
     scale: fmpq = _ONE
     error: fmpq = _ZERO
+    largest: float | None = None
+    """A bound on the size of the highest limb, once one is known."""
 
     @staticmethod
     def from_whole(values: Floats, largest: float, scale: fmpq = _ONE) -> LimbColumn:
         """From whole numbers held in doubles, none larger in size than `largest`."""
         if largest <= LARGEST_LIMB:
-            return LimbColumn(values[None], scale)
+            return LimbColumn(values[None], scale, _ZERO, largest)
         limbs = np.empty((math.frexp(largest)[1] // LIMB_BITS + 1, len(values)))
         limbs[0] = values
         for k in range(len(limbs) - 1):
-            np.rint(limbs[k] * (1 / BASE), out=limbs[k + 1])
-            limbs[k] -= limbs[k + 1] * BASE
+            _split(limbs[k], limbs[k + 1])
         return LimbColumn(limbs, scale)
 
     @staticmethod
@@ -76,24 +79,30 @@ class LimbColumn:
             return LimbColumn.from_whole(values.astype(np.float64), largest, scale)
         width = largest.bit_length() // LIMB_BITS + 1
         _check_width(width)
-        limbs = np.zeros((width, len(values)))
-        *lower, highest = limbs[::2]
+        limbs = np.zeros((width + SPARE_LIMBS, len(values)))
+        *lower, highest = limbs[:width:2]
         for limb in lower:
             limb[:], values = values & (1 << 2 * LIMB_BITS) - 1, values >> 2 * LIMB_BITS
         highest[:] = values
-        return LimbColumn(_carried(limbs), scale)
+        return LimbColumn.from_sums(limbs, scale)
 
     @staticmethod
-    def from_sums(limbs: Floats) -> LimbColumn:
-        """From limbs that are whole but not within bounds. The highest two must be zero or small."""
-        return LimbColumn(_carried(limbs))
+    def from_sums(limbs: Floats, scale: fmpq = _ONE, error: fmpq = _ZERO) -> LimbColumn:
+        """From an array of `room_for_sums`, filled with whole numbers up to 2^53. It is carried in place."""
+        top = len(limbs) - SPARE_LIMBS - 1
+        _carry(limbs[: top + 1])
+        while abs(limbs[top, 0]) > LARGEST_LIMB or (largest := _largest(limbs[top])) > LARGEST_LIMB:
+            _split(limbs[top], limbs[top + 1])
+            top += 1
+        if not largest:
+            return LimbColumn(_without_zero_limbs(limbs[: top + 1]), scale, error)
+        return LimbColumn(limbs[: top + 1], scale, error, largest)
 
-    @staticmethod
-    def from_wide(limbs: Floats) -> LimbColumn:
-        """From limbs that are any whole doubles up to 2^53 in size. They are left as they are."""
-        longer = np.zeros((len(limbs) + 2, limbs.shape[1]))
-        longer[:-2] = limbs
-        return LimbColumn(_carried(longer))
+    def carried(self) -> LimbColumn:
+        """For a column whose limbs are any whole numbers up to 2^53 in size."""
+        limbs = room_for_sums(self.width, len(self))
+        limbs[:-SPARE_LIMBS] = self.limbs
+        return LimbColumn.from_sums(limbs, self.scale, self.error)
 
     @staticmethod
     def concatenate(columns: Sequence[LimbColumn]) -> LimbColumn:
@@ -110,15 +119,21 @@ class LimbColumn:
         """Row by row, the sum of the products of the pairs, before scaling."""
         width = max(a.width + b.width for a, b in zip(left, right, strict=True))
         _check_width(width)
-        limbs, added = np.zeros((width + 1, max(len(left[0]), len(right[0])))), 0
+        limbs = room_for_sums(width, max(len(left[0]), len(right[0])))
+        added = filled = 0
         for a, b in zip(left, right, strict=True):
             short, long = sorted((a.limbs, b.limbs), key=len)
             for k, limb in enumerate(short):
-                limbs[k : k + len(long)] += limb * long
-                added += 1
-                if added % _PRODUCTS_PER_SUM == 0:
-                    _carried(limbs)
-        return LimbColumn.from_sums(limbs)
+                if filled:
+                    limbs[filled : k + len(long)] = 0
+                    limbs[k : k + len(long)] += limb * long
+                else:
+                    np.multiply(limb, long, out=limbs[: len(long)])
+                added, filled = added + 1, max(filled, k + len(long))
+                if added % PRODUCTS_PER_SUM == 0:
+                    limbs[filled:width], filled = 0, width
+                    _carry(limbs[:width])
+        return LimbColumn.from_sums(limbs[: filled + SPARE_LIMBS])
 
     @staticmethod
     def constant(value: fmpq, size: int) -> LimbColumn:
@@ -133,8 +148,9 @@ class LimbColumn:
         return len(self.limbs)
 
     def take(self, rows: Rows) -> LimbColumn:
-        limbs = self.limbs[:, rows] if isinstance(rows, slice) else self.limbs.take(rows, axis=1)
-        return LimbColumn(limbs, self.scale, self.error)
+        if isinstance(rows, slice):
+            return LimbColumn(self.limbs[:, rows], self.scale, self.error, self.largest)
+        return LimbColumn(self.limbs.take(rows, axis=1), self.scale, self.error)
 
     def vector(self) -> LimbColumn:
         return self
@@ -171,65 +187,67 @@ class LimbColumn:
 
     def bound(self) -> fmpq:
         """No row is larger than this in size."""
-        largest = max(self.limbs[-1].max(), -self.limbs[-1].min())
-        return self.scale * (int(largest) + 1 << LIMB_BITS * (self.width - 1))
+        if self.largest is None:
+            self.largest = _largest(self.limbs[-1])
+        return self.scale * (int(self.largest) + 1 << LIMB_BITS * (self.width - 1))
 
     def shortened(self, width: int) -> LimbColumn:
         """An inexact column with just its highest limbs, and the others added to its error."""
         if (dropped := self.width - width) <= 0 or not self.error:
             return self
         scale = self.scale * (1 << LIMB_BITS * dropped)
-        return LimbColumn(self.limbs[dropped:], scale, self.error + scale)
+        return LimbColumn(self.limbs[dropped:], scale, self.error + scale, self.largest)
 
     def __neg__(self) -> LimbColumn:
-        return LimbColumn(-self.limbs, self.scale, self.error)
+        return LimbColumn(-self.limbs, self.scale, self.error, self.largest)
 
     def _product_error(self, other: LimbColumn) -> fmpq:
         own = self.error * (other.bound() + other.error) if self.error else _ZERO
         return own + other.error * self.bound() if other.error else own
 
     def __mul__(self, other: LimbColumn) -> LimbColumn:
-        limbs = LimbColumn.dot([self], [other]).limbs
-        return LimbColumn(limbs, self.scale * other.scale, self._product_error(other))
+        product = LimbColumn.dot([self], [other])
+        product.scale, product.error = self.scale * other.scale, self._product_error(other)
+        return product
 
-    def uncarried_product(self, other: LimbColumn) -> LimbColumn:
+    def uncarried_product(self, other: LimbColumn, pairs: Floats | None = None) -> LimbColumn:
         """For inexact columns: without the low limbs that their errors drown, and before any carry.
 
-        Each limb is a sum of as many products of two limbs as the narrower column has limbs.
+        Each limb is a sum of as many products of two limbs as the narrower column has limbs. `pairs[k, l]`
+        may stand in for this column's limb k times the other's limb l, for instance summed in groups.
         """
-        short, long = sorted((self.limbs, other.limbs), key=len)
-        dropped = len(short) - 1 if self.error and other.error else 0
-        if len(short) == 1:
-            limbs = short * long
+        dropped = min(self.width, other.width) - 1 if self.error and other.error else 0
+        if self.width == 1:
+            limbs = self.limbs * other.limbs if pairs is None else pairs[0]
         else:
-            limbs = np.zeros((len(short) + len(long) - 1 - dropped, len(self)))
-            for k, limb in enumerate(short):
+            size = len(other) if pairs is None else pairs.shape[2]
+            limbs = np.zeros((self.width + other.width - 1 - dropped, size))
+            for k, limb in enumerate(self.limbs):
                 first = max(0, dropped - k)
-                limbs[k + first - dropped : k + len(long) - dropped] += limb * long[first:]
-        scale = self.scale * other.scale * (1 << LIMB_BITS * dropped)
-        # The highest dropped limb has `dropped` products, each at most a quarter of the base squared.
-        return LimbColumn(limbs, scale, self._product_error(other) + scale * dropped * int(BASE / 2))
+                limbs[k + first - dropped : k + other.width - dropped] += (
+                    limb * other.limbs[first:] if pairs is None else pairs[k, first:]
+                )
+        scale, error = self.scale * other.scale, self._product_error(other)
+        if dropped:
+            scale *= 1 << LIMB_BITS * dropped
+            # The highest dropped limb has `dropped` products, each at most a quarter of the base squared.
+            error += scale * (dropped * int(BASE / 2))
+        return LimbColumn(limbs, scale, error)
 
     def __add__(self, other: LimbColumn) -> LimbColumn:
         scale = self.scale.gcd(other.scale)
-        (_, low), (shift, high) = sorted(
-            (self._shifted_to(scale), other._shifted_to(scale)), key=itemgetter(0)
-        )
-        limbs = np.zeros((max(len(low), shift + len(high)) + 1, len(self)))
-        limbs[: len(low)] = low
+        (_, low), (shift, high) = sorted((self.shifted_to(scale), other.shifted_to(scale)), key=itemgetter(0))
+        limbs = room_for_sums(max(len(low), shift + len(high)), len(self))
+        limbs[: len(low)], limbs[len(low) : -SPARE_LIMBS] = low, 0
         limbs[shift : shift + len(high)] += high
-        return LimbColumn(
-            limbs[: shift + len(_carried(limbs[shift:]))], scale, self.error + other.error
-        )._trimmed()
-
-    def _trimmed(self) -> LimbColumn:
-        self.limbs = _without_zero_limbs(self.limbs)
-        return self
+        upper = LimbColumn.from_sums(limbs[shift:])
+        whole = _without_zero_limbs(limbs[: shift + upper.width])
+        return LimbColumn(whole, scale, self.error + other.error, upper.largest)
 
     def __sub__(self, other: LimbColumn) -> LimbColumn:
         return self + -other
 
-    def _shifted_to(self, scale: fmpq) -> tuple[int, Floats]:
+    def shifted_to(self, scale: fmpq) -> tuple[int, Floats]:
         """The limbs at a finer scale, without the low ones that are all zero, and the number of those."""
         if scale == self.scale:
             return 0, self.limbs
@@ -238,37 +256,63 @@ class LimbColumn:
         _check_width(shift + self.width)
         if (rest := factor >> LIMB_BITS * shift) == 1:
             return shift, self.limbs
-        return shift, (
-            LimbColumn(self.limbs) * LimbColumn.from_integers(np.array([rest], dtype=object))
-        ).limbs
+        return shift, (LimbColumn(self.limbs) * _whole_number(rest)).limbs
 
     def limbs_at(self, scale: fmpq) -> Floats:
         """The limbs at a finer scale, of which this column's is a whole multiple."""
-        shift, limbs = self._shifted_to(scale)
+        shift, limbs = self.shifted_to(scale)
         return np.pad(limbs, ((shift, 0), (0, 0))) if shift else limbs
 
     def aligned_with(self, scale: fmpq) -> LimbColumn:
-        """An inexact column at that scale times a power of the base, so that adding takes no product."""
-        ratio = self.scale / scale
-        shift = self.width + 1 - (ratio.p.bit_length() - ratio.q.bit_length()) // LIMB_BITS
-        finer = scale / fmpq(2) ** (LIMB_BITS * shift)
-        multiplier = LimbColumn.from_integers(np.array([int((self.scale / finer).round())], dtype=object))
-        limbs = LimbColumn.dot([self], [multiplier]).limbs
-        return LimbColumn(limbs, finer, self.error + finer * self.bound() / self.scale).shortened(self.width)
+        """An inexact column at that scale times a power of the base, so that adding takes no product.
+
+        The new scale is the coarsest such one that is at most the column's error.
+        """
+        unit = scale * fmpq(2) ** (floor_log2(self.error / scale) // LIMB_BITS * LIMB_BITS)
+        # The multiplier has a limb more below the point than the column has limbs, so it is as good as exact.
+        below = self.width + 1
+        multiplier = int((self.scale / unit * (1 << LIMB_BITS * below)).round())
+        while below and multiplier % int(BASE) == 0:
+            below, multiplier = below - 1, multiplier >> LIMB_BITS
+        limbs = LimbColumn.dot([self], [_whole_number(multiplier)]).limbs[below:]
+        return LimbColumn(limbs if len(limbs) else np.zeros((1, len(self))), unit, self.error + unit)
 
     def where(self, mask: Mask) -> LimbColumn:
         """Zero outside the mask."""
         return LimbColumn(self.limbs * mask, self.scale, self.error)
 
 
-def _carried(limbs: Floats) -> Floats:
-    """Bring whole limbs within bounds, in place, and drop the high ones that end up zero."""
+def floor_log2(value: fmpq) -> int:
+    exponent = int(value.p.bit_length() - value.q.bit_length())
+    return exponent if value >= fmpq(2) ** exponent else exponent - 1
+
+
+def _whole_number(value: int) -> LimbColumn:
+    return LimbColumn.from_integers(np.array([value], dtype=object))
+
+
+def room_for_sums(width: int, size: int) -> Floats:
+    """An empty array for so many limbs, and above them the spare ones that their carries may need."""
+    return np.empty((width + SPARE_LIMBS, size))
+
+
+def _largest(limb: Floats) -> float:
+    return max(float(limb[limb.argmax()]), -float(limb[limb.argmin()]))
+
+
+def _split(limb: Floats, carry: Floats) -> None:
+    """Bring a limb within bounds, and write what it passes on into `carry`."""
+    np.rint(np.multiply(limb, 1 / BASE, out=carry), out=carry)
+    limb -= carry * BASE
+
+
+def _carry(limbs: Floats) -> None:
+    """Bring all limbs but the highest within bounds, in place."""
     carry = np.empty(limbs.shape[1])
     for k in range(len(limbs) - 1):
         np.rint(np.multiply(limbs[k], 1 / BASE, out=carry), out=carry)
         limbs[k + 1] += carry
         limbs[k] -= np.multiply(carry, BASE, out=carry)
-    return _without_zero_limbs(limbs)
 
 
 def _without_zero_limbs(limbs: Floats) -> Floats:

@@ -12,6 +12,7 @@ from exactreg.design.batches import ReadOptions
 from exactreg.design.columns import Design
 from exactreg.design.complete_rows import Batch
 from exactreg.design.formula import Grouping
+from exactreg.engine.passes.groups import Groups
 from exactreg.values.enclosures import to_balls
 from exactreg.values.expression import Entry
 from exactreg.values.limbs import LIMB_BITS, Floats, Indices, LimbColumn, Rows
@@ -32,6 +33,7 @@ class RowBlock:
     scratch: dict[Any, Any] = field(default_factory=dict)
     """What one pass over these rows worked out, for the next."""
     _vectors: dict[int, list[LimbColumn]] = field(default_factory=dict)
+    _groups: dict[Grouping, Groups] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"scratch": {}}
@@ -48,6 +50,11 @@ class RowBlock:
                 self.batch, bits, with_response=self.request.with_response
             )
         return self._vectors[bits]
+
+    def groups(self, grouping: Grouping) -> Groups:
+        if grouping not in self._groups:
+            self._groups[grouping] = Groups(self.codes[grouping])
+        return self._groups[grouping]
 
     def forget_vectors(self) -> None:
         self._vectors = {}

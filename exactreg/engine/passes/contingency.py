@@ -8,7 +8,7 @@ import numpy as np
 
 from exactreg.engine.passes.blocks import RowBlock
 from exactreg.engine.passes.groups import Groups, GroupSums
-from exactreg.values.limbs import Indices, LimbColumn
+from exactreg.values.limbs import Indices, LimbColumn, Rows
 
 _MOST_DENSE_CELLS = 1 << 24
 
@@ -26,13 +26,13 @@ class Contingency:
         cells: Callable[[], Iterator[tuple[RowBlock, Indices, Indices]]],
         weights: Callable[[RowBlock], LimbColumn],
     ) -> None:
-        self.levels, self._keys = levels, None
+        self.groups, self.levels, self._keys = groups, levels, None
         if groups * levels > _MOST_DENSE_CELLS:
-            self._keys = _distinct(group * levels + level for _, group, level in cells())
+            self._keys = _distinct(level * groups + group for _, group, level in cells())
         # A sparse table has one more cell, which stays empty and stands for all that do not occur.
         sums = GroupSums(groups * levels if self._keys is None else len(self._keys) + 1, 0)
         for block, group, level in cells():
-            sums.add(Groups(self._positions(group * levels + level)), weights(block))
+            sums.add(Groups(self._positions(level * groups + group)), weights(block))
         self._sums = sums.total() if levels else None
 
     def _positions(self, keys: Indices) -> Indices:
@@ -41,13 +41,18 @@ class Contingency:
         found = self._keys.searchsorted(keys)
         return np.where(self._keys.take(found, mode="clip") == keys, found, len(self._keys))
 
-    def columns(self, groups: Indices) -> list[LimbColumn]:
+    def columns(self, groups: Rows) -> list[LimbColumn]:
         """For each level, its weight in each of these groups."""
         if self._sums is None:
             return []
-        positions = self._positions(groups[:, None] * self.levels + np.arange(self.levels))
-        limbs = np.ascontiguousarray(self._sums.limbs[:, positions].transpose(2, 0, 1))
-        return [LimbColumn(own, self._sums.scale) for own in limbs]
+        if self._keys is None and isinstance(groups, slice):
+            limbs = self._sums.limbs.reshape(-1, self.levels, self.groups)[:, :, groups]
+        else:
+            chosen = np.arange(*groups.indices(self.groups)) if isinstance(groups, slice) else groups
+            limbs = self._sums.limbs[
+                :, self._positions(np.arange(self.levels)[:, None] * self.groups + chosen)
+            ]
+        return [LimbColumn(own, self._sums.scale) for own in limbs.transpose(1, 0, 2)]
 
 
 def _distinct(parts: Iterator[Indices]) -> Indices:

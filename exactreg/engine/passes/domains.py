@@ -1,7 +1,7 @@
 """The two kinds of number in which passes over the rows are worked: enclosures and fractions.
 
 A pass is written once, and is handed a domain. Its columns are `LimbColumn`s with an error bound, or arrays
-of fractions. Both have `+`, `-` and `take`; all else goes through the domain.
+of fractions. Both have `+` and `-`; all else goes through the domain.
 """
 
 from __future__ import annotations
@@ -19,16 +19,15 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 from exactreg import limits
 from exactreg.engine.gram import Gram
 from exactreg.engine.passes.forms import Form, QuadraticForm
-from exactreg.engine.passes.groups import Groups, GroupSums
+from exactreg.engine.passes.groups import Groups
+from exactreg.engine.passes.products import LevelTable, ProductSums
 from exactreg.values import enclosures
 from exactreg.values.expression import Expr
 from exactreg.values.limbs import LIMB_BITS, Indices, LimbColumn
 from exactreg.values.rounding import FIRST_PRECISION
 
-RowFunction: TypeAlias = Callable[[Sequence[Any]], Any]
-"""From some columns to one column."""
-
-_MOST_ALIGNMENTS = 4
+RowFunction: TypeAlias = Callable[..., Any]
+"""From some columns, and for a linear form each row's place in each of its tables, to one column."""
 
 
 class NotExact(Exception):
@@ -39,12 +38,28 @@ class TooCoarse(Exception):
     """The precision is too low for finite enclosures."""
 
 
+class Lookup(Protocol):
+    """A number for each level of some factors."""
+
+    values: Any
+
+    def taken_off(self, column: Any, levels: Indices) -> Any:
+        """The column, less the number of each row's level."""
+
+
 class Accumulator(Protocol):
-    def add(self, groups: Groups, column: Any) -> None: ...
+    """As `ProductSums`."""
 
-    def add_products(self, groups: Groups, a: Any, b: Any) -> None: ...
+    def add(
+        self,
+        groups: Groups,
+        columns: Sequence[Any],
+        factor: Any,
+        tables: Sequence[Any],
+        levels: Sequence[Indices],
+    ) -> None: ...
 
-    def total(self) -> Any: ...
+    def totals(self) -> list[Any]: ...
 
 
 class Domain(Protocol):
@@ -63,6 +78,8 @@ class Domain(Protocol):
 
     def concatenate(self, columns: Sequence[Any]) -> Any: ...
 
+    def part(self, column: Any, rows: slice) -> Any: ...
+
     def multiply(self, a: Any, b: Any) -> Any: ...
 
     def divide(self, a: Any, b: Any) -> Any: ...
@@ -73,18 +90,18 @@ class Domain(Protocol):
     def shortened(self, column: Any) -> Any:
         """Without digits beyond the precision."""
 
-    def subtracting(self, table: Any) -> Callable[[Any, Indices], Any]:
-        """A function of a column and each row's position in the table, which takes that entry off the row."""
+    def lookup(self, values: Any) -> Lookup: ...
 
     def window_sums(self, column: Any, width: int) -> Any:
         """The sum of each run of so many consecutive rows."""
 
-    def linear(self, coefficients: Callable[[], Sequence[Any]]) -> RowFunction: ...
+    def linear(self, coefficients: Callable[[], Sequence[Any]], tables: Sequence[Lookup] = ()) -> RowFunction:
+        """The sum of coefficient times column, less an entry of each table."""
 
     def quadratic(self, entry: Callable[[int, int], Expr], size: int) -> RowFunction: ...
 
-    def group_sums(self, count: int, largest: int) -> Accumulator:
-        """For so many groups, of which none has more than `largest` rows."""
+    def product_sums(self, columns: int, groups: int, largest: int) -> Accumulator:
+        """For so many columns and groups. No group has more than `largest` rows."""
 
     def products(self, columns: Sequence[Any], factors: Any = None) -> Any:
         """The matrix of the sums over rows of factor * x * z, for all pairs of columns."""
@@ -122,26 +139,18 @@ class Enclosing:
     def concatenate(self, columns: Sequence[LimbColumn]) -> LimbColumn:
         return LimbColumn.concatenate(columns)
 
+    def part(self, column: LimbColumn, rows: slice) -> LimbColumn:
+        return column.take(rows)
+
     def multiply(self, a: LimbColumn, b: LimbColumn) -> LimbColumn:
         product = self.shortened(a).uncarried_product(self.shortened(b))
-        return self.shortened(
-            LimbColumn(LimbColumn.from_wide(product.limbs).limbs, product.scale, product.error)
-        )
+        return self.shortened(product.carried())
 
     def shortened(self, column: LimbColumn) -> LimbColumn:
         return column.shortened(self._width)
 
-    def subtracting(self, table: LimbColumn) -> Callable[[LimbColumn, Indices], LimbColumn]:
-        negated = -self.shortened(table)
-        aligned: dict[fmpq, LimbColumn] = {}
-
-        def subtract(column: LimbColumn, codes: Indices) -> LimbColumn:
-            # Aligning the whole table pays where the blocks share a few scales, as those of typed data do.
-            if column.scale not in aligned and len(aligned) < _MOST_ALIGNMENTS and negated.error:
-                aligned[column.scale] = negated.aligned_with(column.scale)
-            return self.shortened(column + aligned.get(column.scale, negated).take(codes))
-
-        return subtract
+    def lookup(self, values: LimbColumn) -> Lookup:
+        return LevelTable(values, self._width)
 
     def divide(self, a: LimbColumn, b: LimbColumn) -> LimbColumn:
         return self.row_by_row(operator.truediv, a, b)
@@ -160,13 +169,14 @@ class Enclosing:
         return enclosures.from_balls(balls)
 
     def window_sums(self, column: LimbColumn, width: int) -> LimbColumn:
-        running = np.pad(column.limbs, ((0, 2), (1, 0))).cumsum(axis=1)
-        sums = LimbColumn.from_sums(running[:, width:] - running[:, :-width])
-        return LimbColumn(sums.limbs, column.scale, column.error * width)
+        running = np.pad(column.limbs, ((0, 0), (1, 0))).cumsum(axis=1)
+        return LimbColumn(
+            running[:, width:] - running[:, :-width], column.scale, column.error * width
+        ).carried()
 
-    def linear(self, coefficients: Callable[[], Sequence[arb]]) -> RowFunction:
-        form = Form(coefficients)
-        return lambda columns: self.shortened(form(columns))
+    def linear(self, coefficients: Callable[[], Sequence[arb]], tables: Sequence[Lookup] = ()) -> RowFunction:
+        form = Form(coefficients, [table.values for table in tables])
+        return lambda columns, positions=(): self.shortened(form(columns, positions))
 
     def quadratic(self, entry: Callable[[int, int], Expr], size: int) -> RowFunction:
         def coefficients() -> list[arb]:
@@ -175,8 +185,8 @@ class Enclosing:
 
         return QuadraticForm(coefficients)
 
-    def group_sums(self, count: int, largest: int) -> Accumulator:
-        return GroupSums(count, largest)
+    def product_sums(self, columns: int, groups: int, largest: int) -> Accumulator:
+        return ProductSums(columns, groups, largest)
 
     def products(self, columns: Sequence[LimbColumn], factors: LimbColumn | None = None) -> arb_mat:
         """`factors` must be exact."""
@@ -204,19 +214,34 @@ def sum_in_pairs(fractions: Any) -> Any:
     return fractions[0]
 
 
+@dataclass
+class _FractionTable:
+    values: Any
+
+    def taken_off(self, column: Any, levels: Indices) -> Any:
+        return column - self.values[levels]
+
+
 class _FractionSums:
-    def __init__(self, count: int) -> None:
-        self.sums = np.full(count, fmpq(0), dtype=object)
+    def __init__(self, columns: int, groups: int) -> None:
+        self.sums = np.full((columns, groups), fmpq(0), dtype=object)
 
-    def add(self, groups: Groups, column: Any) -> None:
-        np.add.at(self.sums, groups.codes, column)
+    def add(
+        self,
+        groups: Groups,
+        columns: Sequence[Any],
+        factor: Any,
+        tables: Sequence[Any],
+        levels: Sequence[Indices],
+    ) -> None:
+        for position, column in enumerate(columns):
+            for own in levels if tables else ():
+                column = tables[position].taken_off(column, own)
+            rows = np.flatnonzero(column)
+            np.add.at(self.sums[position], groups.codes[rows], column[rows] * factor[rows])
 
-    def add_products(self, groups: Groups, a: Any, b: Any) -> None:
-        rows = np.flatnonzero(a)
-        np.add.at(self.sums, groups.codes[rows], a[rows] * b[rows])
-
-    def total(self) -> Any:
-        return self.sums
+    def totals(self) -> list[Any]:
+        return list(self.sums)
 
 
 @dataclass(frozen=True)
@@ -264,6 +289,9 @@ class Fractions:
     def concatenate(self, columns: Sequence[Any]) -> Any:
         return np.concatenate(columns)
 
+    def part(self, column: Any, rows: slice) -> Any:
+        return column[rows]
+
     def multiply(self, a: Any, b: Any) -> Any:
         return a * b
 
@@ -276,20 +304,24 @@ class Fractions:
     def shortened(self, column: Any) -> Any:
         return column
 
-    def subtracting(self, table: Any) -> Callable[[Any, Indices], Any]:
-        return lambda column, codes: column - table[codes]
+    def lookup(self, values: Any) -> Lookup:
+        return _FractionTable(values)
 
     def window_sums(self, column: Any, width: int) -> Any:
         running = np.concatenate([[fmpq(0)], column]).cumsum()
         return running[width:] - running[:-width]
 
-    def linear(self, coefficients: Callable[[], Sequence[fmpq]]) -> RowFunction:
-        def combine(columns: Sequence[Any]) -> Any:
+    def linear(
+        self, coefficients: Callable[[], Sequence[fmpq]], tables: Sequence[Lookup] = ()
+    ) -> RowFunction:
+        def combine(columns: Sequence[Any], positions: Sequence[Indices] = ()) -> Any:
             total = np.full(len(columns[0]), fmpq(0), dtype=object)
             # Most cells of a factor's columns are zero.
             for column, coefficient in zip(columns, coefficients(), strict=True):
                 rows = np.flatnonzero(column)
                 total[rows] += column[rows] * coefficient
+            for table, levels in zip(tables, positions, strict=True):
+                total = table.taken_off(total, levels)
             return total
 
         return combine
@@ -298,8 +330,8 @@ class Fractions:
         matrix = np.array([[self.number(entry(i, j)) for j in range(size)] for i in range(size)])
         return lambda columns: (matrix.dot(np.array(columns)) * np.array(columns)).sum(axis=0)
 
-    def group_sums(self, count: int, largest: int) -> Accumulator:
-        return _FractionSums(count)
+    def product_sums(self, columns: int, groups: int, largest: int) -> Accumulator:
+        return _FractionSums(columns, groups)
 
     def products(self, columns: Sequence[Any], factors: Any = None) -> fmpq_mat:
         if factors is None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import accumulate, combinations_with_replacement
+from itertools import accumulate, combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from exactreg.engine.gram import Gram
 from exactreg.engine.moments import DerivedMoments, Moments
 from exactreg.engine.passes.blocks import RowBlock
 from exactreg.engine.passes.contingency import Contingency
-from exactreg.engine.passes.domains import Domain, Enclosing, RowFunction, sum_in_pairs
+from exactreg.engine.passes.domains import Domain, Enclosing, Lookup, RowFunction, sum_in_pairs
 from exactreg.engine.passes.groups import Groups, GroupSums
 from exactreg.engine.passes.rows import RowStore
 from exactreg.engine.scan import row_weights
@@ -46,11 +46,11 @@ class _Totals(NamedTuple):
 
 
 class LevelEffects(NamedTuple):
-    """The fitted effects of one column, or of a combination of columns, as functions that take them off."""
+    """The fitted effects of one column, or of a combination of columns."""
 
-    first: Callable[[Any, Indices], Any] | None
+    first: Lookup | None
     """For each level of the largest factor, or None where they were not asked for."""
-    further: Callable[[Any, Indices], Any] | None
+    further: Lookup | None
     """For each level of the other factors, or None where there are none."""
 
 
@@ -81,10 +81,11 @@ class AbsorbedEffects:
     def __reduce__(self) -> tuple[Any, ...]:
         return AbsorbedEffects, (self.rows, self.factors)
 
-    def _levels(self, block: RowBlock) -> list[Indices]:
+    def further_levels(self, block: RowBlock) -> list[Indices]:
         """For each further factor, each row's level, numbered through all of those factors."""
         return [
-            block.codes[factor] + start for factor, start in zip(self.further, self._offsets, strict=True)
+            block.codes[factor] + start if start else block.codes[factor]
+            for factor, start in zip(self.further, self._offsets, strict=True)
         ]
 
     def _weights(self, block: RowBlock) -> LimbColumn:
@@ -95,7 +96,7 @@ class AbsorbedEffects:
         return lambda: (
             (block, block.codes[self.first], levels)
             for block in (self.rows.blocks() if self.further else ())
-            for levels in self._levels(block)
+            for levels in self.further_levels(block)
         )
 
     def _add_up(self, bits: int, group_weights: LimbColumn | None = None) -> _Totals:
@@ -116,16 +117,20 @@ class AbsorbedEffects:
                 part = Gram.of(columns, weights)
                 gram = part if gram is None else gram + part
             weighted = columns if weights is None else [column * weights for column in columns]
-            levels = self._levels(block)
-            for sums, codes in [(by_group, block.codes[self.first]), *((by_level, own) for own in levels)]:
-                groups = Groups(codes)
+            levels = self.further_levels(block)
+            for sums, groups in [
+                (by_group, block.groups(self.first)),
+                *((by_level, Groups(x)) for x in levels),
+            ]:
                 for total, column in zip(sums, weighted, strict=True):
                     total.add(groups, column)
-            for a, b in combinations_with_replacement(levels, 2):
+            for a, b in combinations(levels, 2):
                 pairs.add(Groups(a * dummies + b), weighted[0])
         assert gram is not None
         if dummies:
-            gram = _with_dummies(gram, [sums.total() for sums in by_level], pairs.total())
+            gram = _with_dummies(
+                gram, [sums.total() for sums in by_level], pairs.total() if self.further[1:] else None
+            )
         return _Totals(Moments(gram), [sums.total() for sums in by_group])
 
     def totals(self, bits: int) -> _Totals:
@@ -141,9 +146,9 @@ class AbsorbedEffects:
     def group_sums(self, bits: int, groups: Indices | None = None) -> Iterator[list[LimbColumn]]:
         """The sums of the design's columns and of the dummies in these groups, or in all, part by part."""
         step = max(1024, _CELLS_AT_ONCE // (self._size + self._dummies))
-        groups = np.arange(self._count) if groups is None else groups
-        for start in range(0, len(groups), step):
-            some = groups[start : start + step]
+        is_all = groups is None or len(groups) == self._count
+        for start in range(0, self._count if groups is None else len(groups), step):
+            some = slice(start, start + step) if groups is None or is_all else groups[start : start + step]
             yield [sums.take(some) for sums in self.totals(bits).by_group] + self._contingency.columns(some)
 
     def weighted_by_group(self) -> Gram:
@@ -184,21 +189,21 @@ class AbsorbedEffects:
                     for sums in self.group_sums(domain.bits)
                 ]
             )
-            by_group = domain.subtracting(by_group)
+            by_group = domain.lookup(by_group)
         if not further:
             return LevelEffects(by_group, None)
         zero = 0 * next(iter(further.values()))
         levels = range(self._size, self._size + self._dummies)
         table = domain.from_numbers([further.get(level, zero) for level in levels])
-        return LevelEffects(by_group, domain.subtracting(table))
+        return LevelEffects(by_group, domain.lookup(table))
 
     def removed(self, column: Any, effects: LevelEffects, block: RowBlock) -> Any:
         """A block's column less its fitted effects."""
         if effects.first is not None:
-            column = effects.first(column, block.codes[self.first])
+            column = effects.first.taken_off(column, block.codes[self.first])
         if effects.further is not None:
-            for levels in self._levels(block):
-                column = effects.further(column, levels)
+            for levels in self.further_levels(block):
+                column = effects.further.taken_off(column, levels)
         return column
 
     def leverage_form(self, domain: Domain) -> RowFunction | None:
@@ -216,7 +221,7 @@ class AbsorbedEffects:
                 domain.column(LimbColumn.constant(fmpq(1), len(block))), domain.column(weights)
             )
         # Dividing each of these by the group's weight gives a dummy minus its mean in the group.
-        sums, levels = self._contingency.columns(groups), np.array(self._levels(block))
+        sums, levels = self._contingency.columns(groups), np.array(self.further_levels(block))
         deviations = [
             domain.column(weights.where((levels == j - self._size).any(axis=0)) - sums[j - self._size])
             for j in self._independent
@@ -224,7 +229,25 @@ class AbsorbedEffects:
         return domain.divide(domain.column(weights) + form(deviations), domain.column(weights * weights))
 
 
-def _with_dummies(gram: Gram, by_level: list[LimbColumn], pairs: LimbColumn) -> Gram:
+def combination_less_effects(
+    combination: Mapping[int, Any], effects: AbsorbedEffects | None, domain: Domain
+) -> Callable[[RowBlock], Any]:
+    """A function that gives, for a block, a combination of the design's columns less its fitted effects."""
+    first, further = effects.fitted(combination, domain) if effects else (None, None)
+    tables = [first] if first else []
+    if effects and further:
+        tables += [further] * len(effects.further)
+    form = domain.linear(lambda: list(combination.values()), tables)
+
+    def of_block(block: RowBlock) -> Any:
+        columns = block.vectors(domain.bits)
+        positions = [block.codes[effects.first], *effects.further_levels(block)] if effects else []
+        return form([domain.column(columns[j]) for j in combination], positions[: len(tables)])
+
+    return of_block
+
+
+def _with_dummies(gram: Gram, by_level: list[LimbColumn], pairs: LimbColumn | None) -> Gram:
     """The design's cross-products, bordered by those of the dummies."""
 
     def whole(sums: LimbColumn, unit: fmpq) -> Any:
@@ -233,8 +256,10 @@ def _with_dummies(gram: Gram, by_level: list[LimbColumn], pairs: LimbColumn) -> 
 
     count = len(by_level[0])
     border = np.array([whole(x, gram.unit * scale) for x, scale in zip(by_level, gram.scales, strict=True)])
-    upper = whole(pairs, gram.unit).reshape(count, count)
-    corner = upper + upper.T - np.diag(upper.diagonal())
+    corner = np.diag(border[0])
+    if pairs is not None:
+        upper = whole(pairs, gram.unit).reshape(count, count)
+        corner += upper + upper.T
     return Gram(
         np.block([[gram.integers, border], [border.T, corner]]),
         gram.scales + (fmpq(1),) * count,

@@ -12,8 +12,16 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from exactreg.engine.gram import BLOCK_ROWS
-from exactreg.values.limbs import Floats, LimbColumn
+from exactreg.values.limbs import (
+    BASE,
+    LIMB_BITS,
+    PRODUCTS_PER_SUM,
+    SPARE_LIMBS,
+    Floats,
+    Indices,
+    LimbColumn,
+    floor_log2,
+)
 
 _SPARE_BITS = 30
 """A form is rounded to so many bits below the precision. The first precision then takes five limbs."""
@@ -48,62 +56,117 @@ class _Extent(NamedTuple):
         )
 
 
-def _on_grid(coefficients: Sequence[arb], extents: Sequence[_Extent]) -> tuple[list[int], fmpq, fmpq]:
-    """For a sum of coefficient times column: multipliers of the unscaled columns, their grid, the error."""
+def _grid_for(coefficients: Sequence[arb], extents: Sequence[_Extent], bits: int) -> fmpq:
+    """The power of two to whose multiples the coefficients of the unscaled columns are rounded."""
     size = max(x.abs_upper() * extent.bound for x, extent in zip(coefficients, extents, strict=True))
     if size == 0:
-        return [0] * len(coefficients), fmpq(1), fmpq(0)
-    widest = max(extent.bound / extent.scale for extent in extents)
-    mantissa, exponent = (size / widest).mid().man_exp()
-    grid = fmpq(2) ** int(exponent + mantissa.bit_length() - ctx.prec + _SPARE_BITS)
+        return fmpq(1)
+    mantissa, exponent = (size / max(extent.bound / extent.scale for extent in extents)).mid().man_exp()
+    return fmpq(2) ** int(exponent + mantissa.bit_length() - bits + _SPARE_BITS)
+
+
+class _Rounded(NamedTuple):
+    """A form's coefficients as whole multiples of the grid, for columns within these extents."""
+
+    extents: list[_Extent]
+    digits: Floats
+    """By limb and coefficient."""
+    grid: fmpq
+    error: fmpq
+
+
+def _on_grid(coefficients: Sequence[arb], extents: Sequence[_Extent], grid: fmpq) -> tuple[Floats, fmpq]:
+    """The digits of `_Rounded`, and its error."""
     multipliers, error = [], arb(0)
     for coefficient, (scale, bound, column_error) in zip(coefficients, extents, strict=True):
         step = grid / scale
         multipliers.append(int((coefficient.mid().fmpq() / step).round()))
-        error += (coefficient.rad() + step) * bound + coefficient.abs_upper() * column_error
-    return multipliers, grid, error.upper().fmpq()
+        if not coefficient.is_zero():
+            error += (coefficient.rad() + step) * bound + coefficient.abs_upper() * column_error
+    return LimbColumn.from_integers(np.array(multipliers, dtype=object)).limbs, error.upper().fmpq()
 
 
-def _combinations(digits: Floats, vectors: Sequence[LimbColumn]) -> list[LimbColumn]:
-    """Exactly, each row of multipliers times the unscaled vectors. `digits` is by row, limb and vector."""
-    if sum(vector.width for vector in vectors) >= BLOCK_ROWS and len(vectors) > 1:
-        half = len(vectors) // 2
-        left = _combinations(digits[:, :, :half], vectors[:half])
-        right = _combinations(digits[:, :, half:], vectors[half:])
-        return [a + b for a, b in zip(left, right, strict=True)]
+def _uncarried_sums(digits: Floats, vectors: Sequence[LimbColumn], least_depth: int = 0) -> Floats:
+    """Each row of multipliers times the unscaled vectors, with room for the carries.
+
+    `digits` is by row, limb and vector.
+    """
     count, width, _ = digits.shape
+    depth = max(least_depth, width + max(vector.width for vector in vectors) - 1)
+    if sum(vector.width for vector in vectors) > PRODUCTS_PER_SUM // 2 and len(vectors) > 1:
+        sums = np.zeros((count, depth + 2 * SPARE_LIMBS, len(vectors[0])))
+        for half in (slice(len(vectors) // 2), slice(len(vectors) // 2, None)):
+            for total, part in zip(sums, _uncarried_sums(digits[:, :, half], vectors[half]), strict=True):
+                limbs = LimbColumn.from_sums(part).limbs
+                total[: len(limbs)] += limbs
+        return sums
     places = np.array([(j, shift) for j, vector in enumerate(vectors) for shift in range(vector.width)]).T
-    depth = width + max(vector.width for vector in vectors) - 1
-    spread = np.zeros((count, depth + 2, places.shape[1]))
+    spread = np.zeros((count, depth, places.shape[1]))
     for limb in range(width):
         spread[:, places[1] + limb, np.arange(places.shape[1])] = digits[:, limb, places[0]]
-    limbs = np.concatenate([vector.limbs for vector in vectors])
-    sums = spread.reshape(-1, len(limbs)) @ limbs
-    return [LimbColumn.from_sums(part) for part in sums.reshape(count, depth + 2, -1)]
+    sums = np.empty((count, depth + SPARE_LIMBS, len(vectors[0])))
+    np.matmul(spread, np.concatenate([vector.limbs for vector in vectors]), out=sums[:, :depth])
+    return sums
+
+
+class _PairedTable(NamedTuple):
+    """A table with each two of its limbs joined in one double, which halves the cost of looking rows up."""
+
+    pairs: Floats
+    scale: fmpq
+    error: fmpq
+
+    @staticmethod
+    def of(table: LimbColumn) -> _PairedTable:
+        pairs = table.limbs[::2].copy()
+        pairs[: table.width // 2] += table.limbs[1::2] * BASE
+        return _PairedTable(pairs, table.scale, table.error)
 
 
 class Form:
-    """The sum of coefficient times column. The coefficients are asked for when they must be rounded anew."""
+    """The sum of coefficient times column, less an entry of each table, such as the effect of a row's group.
 
-    def __init__(self, coefficients: Callable[[], Sequence[arb]]) -> None:
-        self._coefficients = coefficients
-        self._extents: list[_Extent] = []
+    The coefficients are asked for when they must be rounded anew.
+    """
 
-    def __call__(self, vectors: Sequence[LimbColumn]) -> LimbColumn:
-        if not (self._extents and all(map(_Extent.suits, self._extents, vectors))):
-            extents = [_Extent(x.scale, x.bound() * _HEADROOM, x.error * _HEADROOM) for x in vectors]
-            if self._extents and len(vectors[0]) == 1:
-                extents = list(map(_Extent.widened, extents, self._extents))
-            multipliers, self._grid, self._error = _on_grid(self._coefficients(), self._terms(extents))
-            self._digits = LimbColumn.from_integers(np.array(multipliers, dtype=object)).limbs
-            self._extents = extents
-        return LimbColumn(self._unscaled(vectors).limbs, self._grid, self._error)
+    def __init__(self, coefficients: Callable[[], Sequence[arb]], tables: Sequence[LimbColumn] = ()) -> None:
+        self._coefficients, self._tables = coefficients, tables
+        self._paired: list[_PairedTable] = []
+        self._rounded: _Rounded | None = None
+
+    def __call__(self, vectors: Sequence[LimbColumn], positions: Sequence[Indices] = ()) -> LimbColumn:
+        """`positions` has, for each table, each row's place in it."""
+        _, digits, grid, error = self._rounded_for(vectors)
+        shifts = [floor_log2(table.scale / grid) // LIMB_BITS for table in self._paired]
+        ends = [shift + 2 * len(table.pairs) - 1 for shift, table in zip(shifts, self._paired, strict=True)]
+        sums = _uncarried_sums(digits[None], vectors, max(ends, default=0))[0]
+        for table, shift, end, rows in zip(self._paired, shifts, ends, positions, strict=True):
+            sums[shift:end:2] -= table.pairs.take(rows, axis=1)
+            error += table.error
+        return LimbColumn.from_sums(sums, grid, error)
+
+    def _rounded_for(self, vectors: Sequence[LimbColumn]) -> _Rounded:
+        earlier = self._rounded
+        if earlier and all(map(_Extent.suits, earlier.extents, vectors)):
+            return earlier
+        extents = [_Extent(x.scale, x.bound() * _HEADROOM, x.error * _HEADROOM) for x in vectors]
+        if earlier and len(vectors[0]) == 1:
+            extents = list(map(_Extent.widened, extents, earlier.extents))
+        coefficients, terms = self._coefficients(), self._terms(extents)
+        grid = _grid_for(coefficients, terms, ctx.prec)
+        if self._paired:
+            # The tables are aligned just once, so a later grid must lie a whole number of limbs below them.
+            finest = min(table.scale for table in self._paired)
+            grid = finest * fmpq(2) ** min(0, floor_log2(grid / finest) // LIMB_BITS * LIMB_BITS)
+        digits, error = _on_grid(coefficients, terms, grid)
+        if not self._paired:
+            widened = (LimbColumn(x.limbs, x.scale, max(x.error, error, grid)) for x in self._tables)
+            self._paired = [_PairedTable.of(table.aligned_with(grid)) for table in widened]
+        self._rounded = _Rounded(extents, digits, grid, error)
+        return self._rounded
 
     def _terms(self, extents: list[_Extent]) -> list[_Extent]:
         return extents
-
-    def _unscaled(self, vectors: Sequence[LimbColumn]) -> LimbColumn:
-        return _combinations(self._digits[None], vectors)[0]
 
 
 class QuadraticForm(Form):
@@ -112,15 +175,17 @@ class QuadraticForm(Form):
     def _terms(self, extents: list[_Extent]) -> list[_Extent]:
         return [a.times(b) for i, a in enumerate(extents) for b in extents[i:]]
 
-    def _unscaled(self, vectors: Sequence[LimbColumn]) -> LimbColumn:
-        parts = self._parts(vectors)
-        return sum(parts, next(parts))
+    def __call__(self, vectors: Sequence[LimbColumn], positions: Sequence[Indices] = ()) -> LimbColumn:
+        _, digits, grid, error = self._rounded_for(vectors)
+        parts = self._parts(digits, vectors)
+        total = sum(parts, next(parts))
+        return LimbColumn(total.limbs, grid, error, total.largest)
 
-    def _parts(self, vectors: Sequence[LimbColumn]) -> Iterator[LimbColumn]:
+    def _parts(self, digits: Floats, vectors: Sequence[LimbColumn]) -> Iterator[LimbColumn]:
         size = len(vectors)
-        square = np.zeros((len(self._digits), size, size))
-        square[:, *np.triu_indices(size)] = self._digits
+        square = np.zeros((len(digits), size, size))
+        square[:, *np.triu_indices(size)] = digits
         for start in range(0, size, _FORMS_AT_ONCE):
             some = slice(start, start + _FORMS_AT_ONCE)
-            halves = _combinations(square[:, some, start:].transpose(1, 0, 2), vectors[start:])
-            yield LimbColumn.dot(vectors[some], halves)
+            halves = _uncarried_sums(square[:, some, start:].transpose(1, 0, 2), vectors[start:])
+            yield LimbColumn.dot(vectors[some], list(map(LimbColumn.from_sums, halves)))

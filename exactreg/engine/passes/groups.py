@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from itertools import compress, repeat
+from collections.abc import Sequence
+from itertools import compress, pairwise, repeat
+from typing import Any
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, Floats, Indices, LimbColumn
+from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, PRODUCTS_PER_SUM, Floats, Indices, LimbColumn, Rows
 
 _LARGEST_IN_TABLE = 1 << 24
 _SHORTEST_MEAN_RUN = 4
-_MOST_UNCARRIED_PRODUCTS = 1024
+_SHORTEST_MEAN_STRETCH = 256
+_LONGEST_RUN = 128
+"""Longer ones are cut, so that the products of limbs in a run add up exactly."""
 
 
 class GroupIndex:
@@ -30,6 +34,8 @@ class GroupIndex:
         return np.arange(self.count - count, self.count)
 
     def of_numbers(self, identifiers: NDArray[np.int64]) -> Indices:
+        if (starts := run_starts(identifiers)) is not None:
+            return np.repeat(self.of_numbers(identifiers[starts]), np.diff(starts, append=len(identifiers)))
         if not len(identifiers) or (identifiers.min() >= 0 and identifiers.max() < _LARGEST_IN_TABLE):
             return self._from_table(identifiers)
         is_small = (identifiers >= 0) & (identifiers < _LARGEST_IN_TABLE)
@@ -41,13 +47,14 @@ class GroupIndex:
     def _from_table(self, identifiers: NDArray[np.int64]) -> Indices:
         if (lacking := int(identifiers.max(initial=-1)) + 1 - len(self._table)) > 0:
             self._table = np.concatenate([self._table, np.full(lacking, -1)])
-        codes = self._table[identifiers]
-        if len(unseen := identifiers[codes < 0]):
+        codes = self._table.take(identifiers)
+        if codes.min(initial=0) < 0:
+            unseen = identifiers[codes < 0]
             self._table[unseen] = -2
             least = int(unseen.min())
             new = least + np.flatnonzero(self._table[least : unseen.max() + 1] == -2)
             self._table[new] = self._new_codes(len(new))
-            codes = self._table[identifiers]
+            codes = self._table.take(identifiers)
         return codes
 
     def _by_search(self, identifiers: NDArray[np.int64]) -> Indices:
@@ -72,51 +79,122 @@ class GroupIndex:
 
 
 class Groups:
-    """The group of each row of a block. Data sorted by group is added up run by run, which is faster."""
+    """The group of each row of a block.
+
+    Data that is sorted by group is added up run by run, which is faster. A run is some consecutive rows of
+    one group. Where the data is not sorted, each row is a run.
+    """
 
     def __init__(self, codes: Indices) -> None:
-        self.codes, self._starts = codes, None
-        changes = np.flatnonzero(codes[1:] != codes[:-1])
-        if len(changes) * _SHORTEST_MEAN_RUN < len(codes):
-            self._starts = np.concatenate([[0], changes + 1])
+        self.codes = self.run_codes = codes
+        self.starts = run_starts(codes)
+        self.longest = 1
+        self._stretches: list[tuple[slice, slice, int]] = []
+        """If there are few: the rows, the runs and the length of each stretch of equally long runs."""
+        if self.starts is not None:
+            self.lengths = np.diff(self.starts, append=len(codes))
+            if self.lengths.max() > _LONGEST_RUN:
+                self.starts = np.union1d(self.starts, np.arange(0, len(codes), _LONGEST_RUN))
+                self.lengths = np.diff(self.starts, append=len(codes))
+            self.run_codes, self.longest = codes[self.starts], int(self.lengths.max())
+            changes = np.flatnonzero(np.diff(self.lengths)) + 1
+            if len(changes) * _SHORTEST_MEAN_STRETCH < len(codes):
+                for first, end in pairwise([0, *changes.tolist(), len(self.starts)]):
+                    start, length = int(self.starts[first]), int(self.lengths[first])
+                    rows = slice(start, start + (end - first) * length)
+                    self._stretches.append((rows, slice(first, end), length))
+        self._places: Rows = self.run_codes
+        if self.starts is not None and (np.diff(self.run_codes) == 1).all():
+            self._places = slice(self.run_codes[0], self.run_codes[-1] + 1)
 
-    def add_to(self, sums: Floats, limbs: Floats) -> None:
-        codes = self.codes
-        if self._starts is not None:
-            codes, limbs = codes[self._starts], np.add.reduceat(limbs, self._starts, axis=1)
-        for total, limb in zip(sums, limbs, strict=False):
-            np.add.at(total, codes, limb)
+    @property
+    def has_equal_runs(self) -> bool:
+        """As a balanced panel has. Matrix products can then add up all runs at once."""
+        return bool(self._stretches)
+
+    def run_sums(self, limbs: Floats) -> Floats:
+        if self.starts is None:
+            return limbs
+        if not self._stretches:
+            return np.add.reduceat(limbs, self.starts, axis=1)
+        sums = np.empty((len(limbs), len(self.starts)))
+        for rows, runs, length in self._stretches:
+            np.matmul(limbs[:, rows].reshape(len(limbs), -1, length), np.ones(length), out=sums[:, runs])
+        return sums
+
+    def run_products(self, left: Floats, right: Floats) -> Floats:
+        """By left limb, right limb and run, the sum of their products. It needs `has_equal_runs`."""
+        sums = np.empty((len(self.run_codes), len(left), len(right)))
+        for rows, runs, length in self._stretches:
+            a, b = (limbs[:, rows].reshape(len(limbs), -1, length) for limbs in (left, right))
+            np.matmul(a.transpose(1, 0, 2), b.transpose(1, 2, 0), out=sums[runs])
+        return sums.transpose(1, 2, 0)
+
+    def run_sums_by_level(self, limbs: Floats, levels: Sequence[Indices], count: int) -> Floats:
+        """By limb, level and run. Each row is added at its level of each factor, of so many in all."""
+        runs = len(self.run_codes)
+        sums, run_of_row = np.zeros((len(limbs), count * runs)), np.repeat(np.arange(runs), self.lengths)
+        for own in levels:
+            cells = own * runs
+            cells += run_of_row
+            for total, limb in zip(sums, limbs, strict=True):
+                np.add.at(total, cells, limb)
+        return sums.reshape(len(limbs), count, runs)
+
+    def add_runs_to(self, sums: Floats, by_run: Floats) -> None:
+        if isinstance(self._places, slice):
+            sums[:, self._places] += by_run
+        else:
+            for total, limb in zip(sums, by_run, strict=True):
+                np.add.at(total, self._places, limb)
+
+    def count_into(self, counts: Indices) -> None:
+        np.add.at(counts, self.run_codes, 1 if self.starts is None else self.lengths)
+
+
+def run_starts(values: NDArray[Any]) -> Indices | None:
+    """Where each run of equal values begins, or None if they are too short to be of use."""
+    is_start = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=is_start[1:])
+    are_long = np.count_nonzero(is_start) * _SHORTEST_MEAN_RUN <= len(values)
+    return np.flatnonzero(is_start) if are_long and len(values) else None
 
 
 class GroupSums:
-    """A column's sum in each group. Limbs are whole and small, so doubles add 2^32 of them exactly."""
+    """A column's sum in each of so many groups, of which none has more than `largest` rows.
+
+    Limbs are whole and small, so doubles add 2^32 of them exactly.
+    """
 
     def __init__(self, count: int, largest: int) -> None:
         self._sums, self._largest = np.zeros((0, count)), largest
         self._scale, self._error = fmpq(0), fmpq(0)
 
     def add(self, groups: Groups, column: LimbColumn) -> None:
-        scale = self._scale.gcd(column.scale)
-        if self._scale and scale != self._scale:
-            self._sums = self.total().limbs_at(scale)
-        limbs = column.limbs_at(scale)
-        if len(limbs) > len(self._sums):
-            self._sums = np.pad(self._sums, ((0, len(limbs) - len(self._sums)), (0, 0)))
-        groups.add_to(self._sums, limbs)
-        self._scale, self._error = scale, max(self._error, column.error)
+        self.add_runs(groups, [LimbColumn(groups.run_sums(column.limbs), column.scale, column.error)], 0)
 
-    def add_products(self, groups: Groups, a: LimbColumn, b: LimbColumn) -> None:
-        """In small groups the products of limbs add up exactly too, and the carry waits for the total."""
-        product = a.uncarried_product(b)
-        is_small = self._largest * min(a.width, b.width) <= _MOST_UNCARRIED_PRODUCTS
-        if not is_small or (self._scale and not _is_power_of_base(product.scale / self._scale)):
-            product = LimbColumn(LimbColumn.from_wide(product.limbs).limbs, product.scale, product.error)
-        self.add(groups, product)
+    def add_runs(self, groups: Groups, parts: Sequence[LimbColumn], products_per_row: int) -> None:
+        """The parts are summed in runs and not carried. Their errors are those of one row.
+
+        In small groups even products of limbs add up exactly, so the carry can wait for the total.
+        """
+        is_small = self._largest * products_per_row <= PRODUCTS_PER_SUM
+        for part in parts:
+            scale = self._scale if part.scale == self._scale else self._scale.gcd(part.scale)
+            if self._scale and scale != self._scale:
+                self._sums = self.total().limbs_at(scale)
+            is_aligned = part.scale == scale or _is_power_of_base(part.scale / scale)
+            shift, limbs = (part if is_small and is_aligned else part.carried()).shifted_to(scale)
+            if (lacking := shift + len(limbs) - len(self._sums)) > 0:
+                self._sums = np.concatenate([self._sums, np.zeros((lacking, self._sums.shape[1]))])
+            groups.add_runs_to(self._sums[shift : shift + len(limbs)], limbs)
+            self._scale = scale
+        self._error = max(self._error, sum(part.error for part in parts))
 
     def total(self) -> LimbColumn:
+        total = LimbColumn(self._sums, self._scale, self._error * self._largest)
         is_carried = max(self._sums.max(initial=0), -self._sums.min(initial=0)) <= LARGEST_LIMB
-        limbs = self._sums if is_carried else LimbColumn.from_wide(self._sums).limbs
-        return LimbColumn(limbs, self._scale, self._error * self._largest)
+        return total if is_carried else total.carried()
 
 
 def _is_power_of_base(ratio: fmpq) -> bool:

@@ -17,7 +17,7 @@ from exactreg.engine.gram import Gram
 from exactreg.engine.moments import Moments
 from exactreg.engine.passes.blocks import RowBlock
 from exactreg.engine.passes.domains import Enclosing
-from exactreg.engine.passes.effects import AbsorbedEffects
+from exactreg.engine.passes.effects import AbsorbedEffects, combination_less_effects
 from exactreg.engine.passes.rows import RowStore
 from exactreg.engine.tableau import Tableau
 from exactreg.readers.cells.column import DOUBLE_NOISE
@@ -81,27 +81,14 @@ def holds_row_by_row(
     """`relation` has rough multipliers of columns whose sum is near zero, with the suspected column first."""
     columns, own = list(relation), partial(_allowances, rows, relation=relation, noise=noise)
     with precision(4 * FIRST_PRECISION), np.errstate(all="ignore"):
-        domain = Enclosing()
         if effects is None:
             tableau = Tableau(_weighted_by_allowance(rows, columns, own), range(1, len(columns)))
             multipliers = [arb(-1), *(arb(tableau.exact(i, 0)) for i in range(1, len(columns)))]
         else:
             tableau = Tableau(effects.within, columns[1:])
             multipliers = [arb(-1), *(tableau.ball(i, columns[0]) for i in columns[1:])]
-        form = domain.linear(lambda: multipliers)
-
-        def misfit(block: RowBlock) -> LimbColumn:
-            column: LimbColumn = form([block.vectors()[j] for j in columns])
-            return column
-
-        if effects is None:
-            return _holds(rows, misfit, own)
-        fitted = effects.fitted(dict(zip(columns, multipliers, strict=True)), domain)
-        return _holds(
-            rows,
-            lambda block: effects.removed(misfit(block), fitted, block),
-            _with_group_means(rows, effects, own),
-        )
+        misfit = combination_less_effects(dict(zip(columns, multipliers, strict=True)), effects, Enclosing())
+        return _holds(rows, misfit, own if effects is None else _with_group_means(rows, effects, own))
 
 
 def _weighted_by_allowance(

@@ -128,8 +128,9 @@ class RowStore:
                 for grouping in self.request.groupings if len(whole) else ():
                     self._codes(whole, grouping)
             whole.batch = replace(whole.batch, groups={})
-            for start in range(0, len(whole), _BLOCK_ROWS):
-                block = whole.take(slice(start, start + _BLOCK_ROWS))
+            step = _BLOCK_ROWS * int(__import__("os").environ.get("BR", 1))
+            for start in range(0, len(whole), step):
+                block = whole.take(slice(start, start + step))
                 if kept is not None:
                     kept.append(block)
                 yield block
@@ -166,7 +167,7 @@ class RowStore:
                 for own, counts in sizes.items():
                     if (lacking := self._indexes[own].count - len(counts)) > 0:
                         sizes[own] = np.pad(counts, (0, lacking))
-                    np.add.at(sizes[own], block.codes[own], 1)
+                    block.groups(own).count_into(sizes[own])
             self._group_sizes = sizes
         return self._group_sizes[grouping]
 

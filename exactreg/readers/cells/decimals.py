@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from exactreg import limits
 from exactreg.readers.cells import arrow
 from exactreg.readers.cells.column import TYPED_DIGITS, Column, text_noise
-from exactreg.values.limbs import LIMB_BITS, Floats, Indices, LimbColumn, Mask, Scattered
+from exactreg.values.limbs import LIMB_BITS, Floats, Indices, LimbColumn, Mask, Scattered, room_for_sums
 
 _UINT64_DIGITS = 19
 _POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])
@@ -82,10 +82,10 @@ def from_nearest_doubles(cells: Any, doubles: Floats) -> Column | None:
         mantissas = LimbColumn.from_integers(whole * signs.astype(np.int64))
         return Column(Scattered.from_exponents(mantissas, -places, 10), noise=noise)
     # A mantissa takes three limbs. Bringing all cells to the same places may carry into two more.
-    limbs, scales = np.zeros((5, len(cells))), _POWERS_OF_TEN[most - places] * signs
+    limbs, scales = room_for_sums(3, len(cells)), _POWERS_OF_TEN[most - places] * signs
     for k in range(3):
         np.multiply(whole >> k * LIMB_BITS & (1 << LIMB_BITS) - 1, scales, out=limbs[k])
-    return Column(LimbColumn(LimbColumn.from_sums(limbs).limbs, fmpq(1, 10**most)), noise=noise)
+    return Column(LimbColumn.from_sums(limbs, fmpq(1, 10**most)), noise=noise)
 
 
 def _most_digits(whole: NDArray[np.int64], places: Indices, needs_last_digit: Mask) -> int:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactreg.design.centring import degrees_needed
-from exactreg.design.complete_rows import Batch, any_of
+from exactreg.design.complete_rows import Batch, any_of, every_row
 from exactreg.design.expressions import COMPARISONS, Key, Node, column_node, with_definitions
 from exactreg.design.formula import Formula, Grouping, Variable
 from exactreg.design.raw_columns import ReadingContext, date_refusal, missing_rows, read_key
@@ -20,7 +20,7 @@ from exactreg.errors import InputError, quoted
 from exactreg.readers.cells.column import Column, Labels
 from exactreg.readers.cells.floats import Meaning
 from exactreg.readers.cells.identifiers import Identifiers, whole_identifiers
-from exactreg.readers.reading import CellRules
+from exactreg.readers.reading import CellRules, read_usual_columns
 from exactreg.readers.table import Chunk, DataSource, Piece
 from exactreg.values.limbs import Mask
 
@@ -86,6 +86,11 @@ class ReadOptions:
             else:
                 inputs |= {(node.name, False): node for node in variable.node.inputs()}
         return inputs
+
+    @cached_property
+    def plain_columns(self) -> list[str]:
+        """The inputs that are columns of the data, and are not asked for as factors."""
+        return [name for (name, as_factor), x in self.inputs.items() if x.kind == "column" and not as_factor]
 
     @cached_property
     def required_inputs(self) -> list[Key]:
@@ -161,8 +166,14 @@ def read_chunk(chunk: Chunk, request: ReadOptions, known: Schema, *, summarise: 
 def _read_rows(
     chunk: Chunk, request: ReadOptions, context: ReadingContext, *, summarise: bool
 ) -> ChunkReading:
-    columns = {key: _read_input(chunk, key, request, context) for key in request.inputs}
-    batch = Batch({key: x.content for key, x in columns.items()}, np.arange(chunk.size), chunk.place)
+    known = context.known
+    names = [x for x in request.plain_columns if not (known and known.get((x, False), NOTHING_KNOWN).binary)]
+    usual = read_usual_columns(chunk, names, context.rules)
+    columns = {
+        key: usual[key[0]] if key[0] in usual and not key[1] else _read_input(chunk, key, request, context)
+        for key in request.inputs
+    }
+    batch = Batch({key: x.content for key, x in columns.items()}, every_row(chunk.size), chunk.place)
     masks = [missing_rows(node, columns, chunk.size) for node in request.computed_variables]
     masks += [columns[key].missing for key in request.required_inputs]
     for name, node in request.group_columns.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 from flint import fmpq
@@ -23,6 +23,14 @@ def column_of(values: Sequence[fmpq], codes: Indices) -> LimbColumn:
     signs = np.array([int(value > 0) - int(value < 0) for value in values])
     sizes = [abs(value) or fmpq(1) for value in values]
     return Scattered(LimbColumn.from_integers(signs[codes]), codes, sizes).vector()
+
+
+@lru_cache(maxsize=4)
+def every_row(size: int) -> Indices:
+    """0, 1, 2, ... Chunks of one size share the array."""
+    rows = np.arange(size)
+    rows.flags.writeable = False
+    return rows
 
 
 def any_of(masks: Iterable[Mask | None]) -> Mask | None:

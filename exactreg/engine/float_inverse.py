@@ -14,6 +14,7 @@ import numpy as np
 from flint import arb, arb_mat
 from numpy.typing import NDArray
 
+from exactreg.engine.gram import mirrored
 from exactreg.values.limbs import LIMB_BITS, Floats
 
 _ROUNDING = 2.0**-52
@@ -25,6 +26,15 @@ _LARGEST_RESIDUAL = 2.0**-22
 
 def _doubles(balls: Iterable[Any], size: int) -> Floats:
     return np.fromiter(map(float, balls), np.float64).reshape(size, -1)
+
+
+def _high_and_low(integers: NDArray[np.object_]) -> NDArray[Any]:
+    """The nearest double of each integer, and that of the rest."""
+    parts = np.zeros(len(integers), [("high", np.float64), ("low", np.float64)])
+    parts["high"] = high = integers.astype(np.float64)
+    rounded = np.abs(high) >= 2**53
+    parts["low"][rounded] = integers[rounded] - np.frompyfunc(int, 1, 1)(high[rounded])
+    return parts
 
 
 def _limbs(matrix: Floats, exponents: Any) -> tuple[list[Floats], list[Floats]]:
@@ -75,10 +85,8 @@ class FloatInverse:
     def of_integers(integers: NDArray[np.object_]) -> FloatInverse | None:
         if max(integers.diagonal()).bit_length() > _LARGEST_EXPONENT:
             return None
-        high = integers.astype(np.float64)
-        low = np.zeros_like(high)
-        rounded = np.abs(high) >= 2**53
-        low[rounded] = integers[rounded] - np.frompyfunc(int, 1, 1)(high[rounded])
+        parts = mirrored(_high_and_low, integers)
+        high, low = parts["high"], parts["low"]
         return FloatInverse._of(high, low, np.abs(low) * _ROUNDING)
 
     @staticmethod

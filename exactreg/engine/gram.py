@@ -7,12 +7,13 @@ Blocks of so many rows go through one matrix product, and are gathered in intege
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpz_mat
+from flint import fmpq, fmpz, fmpz_mat
 from numpy.typing import NDArray
 
 from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, Floats, LimbColumn
@@ -22,6 +23,7 @@ _ROWS_PER_INT64 = 1023 * BLOCK_ROWS
 _PRODUCTS_AT_ONCE = 1 << 16
 _BLOCKS_AT_ONCE = 8
 _MOST_LIMBS_UNSYMMETRIC = 16
+_SMALL_BLOCK = 30
 _ONE = fmpq(1)
 
 
@@ -115,6 +117,15 @@ def _gathered(by_limb: NDArray[np.object_], vectors: Sequence[LimbColumn]) -> ND
     return joined
 
 
+def mirrored(convert: Callable[[Any], Any], symmetric: NDArray[Any]) -> NDArray[Any]:
+    """Converting a long integer is slow, so each one is converted once for both of its places."""
+    upper = np.triu_indices(len(symmetric))
+    converted = convert(symmetric[upper])
+    whole = np.empty(symmetric.shape, converted.dtype)
+    whole[upper] = whole.T[upper] = converted
+    return whole
+
+
 @dataclass(frozen=True)
 class Gram:
     """Entry (i, j) is integers[i, j] * scales[i] * scales[j] * unit. Sums add in any order."""
@@ -146,9 +157,10 @@ class Gram:
 
     def block(self, rows: Sequence[int], columns: Sequence[int]) -> fmpz_mat:
         """Some of the integers, before scaling."""
-        return fmpz_mat(
-            len(rows), len(columns), self.integers.take(rows, 0).take(columns, 1).ravel().tolist()
-        )
+        integers = self.integers.take(rows, 0).take(columns, 1)
+        if rows == columns and len(rows) > _SMALL_BLOCK:
+            integers = mirrored(np.frompyfunc(fmpz, 1, 1), integers)
+        return fmpz_mat(len(rows), len(columns), integers.ravel().tolist())
 
     def restricted(self, size: int) -> Gram:
         """Of the first so many columns."""

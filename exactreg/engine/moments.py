@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpz_mat
 
-from exactreg.engine.gram import Gram
+from exactreg.engine.gram import Gram, mirrored
 from exactreg.values.expression import Matrix
 from exactreg.values.limbs import Floats
 from exactreg.values.rounding import FIRST_PRECISION
@@ -82,7 +82,7 @@ class Moments:
                 [math.isqrt(square << 128) or 1 for square in integers.diagonal()], dtype=object
             )
             integers = (integers << 128) / np.outer(lengths, lengths)
-        doubles = integers.astype(np.float64)
+        doubles = mirrored(lambda x: x.astype(np.float64), integers)
         lengths = np.sqrt(np.where(doubles.diagonal() > 0, doubles.diagonal(), 1))
         cosines: Floats = doubles / lengths / lengths[:, None]
         return cosines

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -34,11 +34,11 @@ def _multipliers() -> Floats:
 def _checksums(cells: Any) -> Iterator[object]:
     if isinstance(cells, LimbColumn):
         yield cells.scale
-        whole = len(cells) - len(cells) % _ROWS_AT_ONCE
-        for limb in cells.limbs:
-            sums = limb[:whole].reshape(-1, _ROWS_AT_ONCE) @ _multipliers()
-            rest = limb[whole:] @ _multipliers()[: len(cells) - whole]
-            yield from _checksums(np.append(sums, rest).astype(np.int64))
+        limbs, whole = cells.limbs, len(cells) - len(cells) % _ROWS_AT_ONCE
+        sums = np.empty((len(limbs), whole // _ROWS_AT_ONCE + 1))
+        np.matmul(limbs[:, :whole].reshape(len(limbs), -1, _ROWS_AT_ONCE), _multipliers(), out=sums[:, :-1])
+        sums[:, -1] = limbs[:, whole:] @ _multipliers()[: len(cells) - whole]
+        yield zlib.crc32(sums.astype(np.int64).data)
     elif isinstance(cells, Scattered):
         yield from (*_checksums(cells.mantissas), *_checksums(cells.codes), cells.factors)
     elif isinstance(cells, Labels):
@@ -73,12 +73,9 @@ class SeenChunks:
         room = MOST_CELLS_KEPT if is_needed_again else _CELLS_ALWAYS_KEPT
         if cell_count(batch) > room:
             return SeenChunks((), (fingerprint(batch, size),), room)
-        # Identifiers may be the user's own array.
-        groups = {
-            name: Identifiers(cells.numbers.copy()) if isinstance(cells, Identifiers) else cells
-            for name, cells in batch.groups.items()
-        }
-        return SeenChunks(((replace(batch, columns=dict(batch.columns), groups=groups), size),), (), room)
+        return SeenChunks(
+            ((Batch(dict(batch.columns), batch.rows, batch.place, batch.groups), size),), (), room
+        )
 
     def _all_fingerprints(self) -> tuple[int, ...]:
         return self.fingerprints + tuple(fingerprint(*chunk) for chunk in self.kept)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from enum import Flag, auto
 from fractions import Fraction
-from typing import Any, Generic, TypeVar
 
 from exactreg.engine.aliasing import Alias
 from exactreg.engine.tableau import Tableau
@@ -16,9 +15,8 @@ from exactreg.model.sample import Sample
 from exactreg.names import INTERCEPT
 from exactreg.phrases import say
 from exactreg.values.expression import Entry, Expr, Number
+from exactreg.values.precision import computed_once
 from exactreg.values.rounding import compare, spell, to_digits
-
-T = TypeVar("T")
 
 _LONGEST_RELATION = 12
 _MOST_MULTIPLIERS = 10_000
@@ -33,17 +31,6 @@ class Feature(Flag):
     """Any covariance but the classical one."""
     EFFECTS = auto()
     INSTRUMENTS = auto()
-
-
-class computed_once(Generic[T]):
-    """`cached_property` without the lock that it takes in Python 3.11, which could deadlock with FLINT's."""
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self.compute = compute
-
-    def __get__(self, instance: Any, owner: type) -> T:
-        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
-        return value
 
 
 class Fit:

@@ -41,6 +41,8 @@ def as_cells(cells: Any, place: Place) -> Any:
             cells = cells.to_numpy()
         elif hasattr(cells, "codes") and hasattr(cells, "categories"):
             return _from_pandas_extension(cells, place)
+        elif hasattr(cells, "has_nulls") and str(cells.dtype) == "Float64":
+            return cells.to_numpy()  # A column of polars, whose nulls become NaN.
         elif hasattr(cells, "__arrow_c_stream__") or hasattr(cells, "__arrow_c_array__"):
             return _as_arrow(cells, place)
         if isinstance(cells, np.ma.MaskedArray):

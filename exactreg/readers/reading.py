@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ from numpy.typing import NDArray
 
 from exactreg import limits
 from exactreg.readers.cells.column import PLAIN_NUMBER, BadCell, Column, Labels, MixedCells
-from exactreg.readers.cells.floats import Meaning, read_floats
+from exactreg.readers.cells.floats import Meaning, read_floats, read_short_decimals
 from exactreg.readers.cells.labels import read_labels
 from exactreg.readers.table import Chunk
 from exactreg.values.grammar import parse_number
-from exactreg.values.limbs import LimbColumn, Mask
+from exactreg.values.limbs import Floats, LimbColumn, Mask
 
 
 class CellRules(NamedTuple):
@@ -31,6 +32,27 @@ class CellRules(NamedTuple):
 def read_factor(chunk: Chunk, name: str, rules: CellRules, *, among_words: bool = False) -> Column:
     cells = chunk.columns[name]
     return read_labels(cells, has_nulls=chunk.has_nulls, na=rules.na, among_words=among_words)
+
+
+def read_usual_columns(chunk: Chunk, names: Iterable[str], rules: CellRules) -> dict[str, Column]:
+    """Those of the columns that `read_short_decimals` can read, as `read_column` would give them."""
+    if rules.na is not None or rules.floats == "binary":
+        return {}
+    doubles = {name: cells for name in names if (cells := _plain_doubles(chunk.columns[name])) is not None}
+    if not doubles:
+        return {}
+    found = zip(doubles, read_short_decimals(list(doubles.values())), strict=True)
+    return {name: Column(x, mark=chunk.marks.get(name, ".")) for name, x in found if x is not None}
+
+
+def _plain_doubles(cells: Any) -> Floats | None:
+    if isinstance(cells, np.ndarray):
+        return cells if cells.dtype == np.float64 else None
+    if isinstance(cells, MixedCells) or cells.null_count or str(cells.type) != "double":
+        return None
+    from exactreg.readers.cells import arrow
+
+    return arrow.values(arrow.whole(cells))
 
 
 def read_column(chunk: Chunk, name: str, rules: CellRules, *, among_words: bool = False) -> Column:

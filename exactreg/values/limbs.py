@@ -176,7 +176,7 @@ class LimbColumn:
         )
 
     def total(self) -> fmpq:
-        return LimbColumn(self.limbs.sum(axis=1, keepdims=True), self.scale).cell(0)
+        return LimbColumn(np.einsum("kr->k", self.limbs)[:, None], self.scale).cell(0)
 
     def signs(self) -> Floats:
         """The highest limb that is not zero outweighs all below it."""

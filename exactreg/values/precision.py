@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from flint import ctx
 
@@ -62,6 +62,17 @@ def lock_released() -> Iterator[None]:
     finally:
         _lock.acquire()
         _held.outside, _held.depth, ctx.prec = ctx.prec, depth, bits
+
+
+class computed_once(Generic[T]):
+    """`cached_property` without the lock that it takes in Python 3.11, which could deadlock with FLINT's."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+
+    def __get__(self, instance: Any, owner: type) -> T:
+        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        return value
 
 
 def refine(

@@ -16,6 +16,7 @@ from exactreg.engine.passes.groups import Groups
 from exactreg.values.enclosures import to_balls
 from exactreg.values.expression import Entry
 from exactreg.values.limbs import LIMB_BITS, Floats, Indices, LimbColumn, Rows
+from exactreg.values.precision import computed_once
 from exactreg.values.rounding import FIRST_PRECISION, to_float
 
 
@@ -23,8 +24,8 @@ from exactreg.values.rounding import FIRST_PRECISION, to_float
 class RowBlock:
     """Consecutive usable rows. As a `Matrix`, entry (i, j) is row i of the design's column j."""
 
-    numbers: Indices
-    """Their numbers in the data, from 1."""
+    rows_before: int
+    """How many rows of the data stand before their chunk."""
     batch: Batch
     design: Design
     request: ReadOptions
@@ -39,7 +40,12 @@ class RowBlock:
         return self.__dict__ | {"scratch": {}}
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return len(self.batch)
+
+    @computed_once
+    def numbers(self) -> Indices:
+        """The rows' numbers in the data, from 1."""
+        return self.batch.rows + (self.rows_before + 1)
 
     def vectors(self, bits: int = FIRST_PRECISION) -> list[LimbColumn]:
         if bits > FIRST_PRECISION and not any(vector.error for vector in self.vectors()):
@@ -72,7 +78,7 @@ class RowBlock:
 
     def take(self, rows: Rows) -> RowBlock:
         codes = {grouping: own[rows] for grouping, own in self.codes.items()}
-        return RowBlock(self.numbers[rows], self.batch.take(rows), self.design, self.request, codes)
+        return RowBlock(self.rows_before, self.batch.take(rows), self.design, self.request, codes)
 
     def only(self, position: int) -> RowBlock:
         return self.take(np.array([position]))  # A copy, so that the row does not keep its block in memory.

@@ -33,9 +33,12 @@ class GroupIndex:
         self.count += count
         return np.arange(self.count - count, self.count)
 
-    def of_numbers(self, identifiers: NDArray[np.int64]) -> Indices:
+    def of_numbers(self, identifiers: NDArray[Any]) -> Indices:
         if (starts := run_starts(identifiers)) is not None:
             return np.repeat(self.of_numbers(identifiers[starts]), np.diff(starts, append=len(identifiers)))
+        if period := period_of(identifiers):
+            return np.resize(self.of_numbers(identifiers[:period]), len(identifiers))
+        identifiers = identifiers.astype(np.int64, copy=False)
         if not len(identifiers) or (identifiers.min() >= 0 and identifiers.max() < _LARGEST_IN_TABLE):
             return self._from_table(identifiers)
         is_small = (identifiers >= 0) & (identifiers < _LARGEST_IN_TABLE)
@@ -82,13 +85,18 @@ class Groups:
     """The group of each row of a block.
 
     Data that is sorted by group is added up run by run, which is faster. A run is some consecutive rows of
-    one group. Where the data is not sorted, each row is a run.
+    one group. Where the groups take turns in a fixed order, all rows at one place in that order count as a
+    run. In any other data each row is a run.
     """
 
     def __init__(self, codes: Indices) -> None:
         self.codes = self.run_codes = codes
         self.starts = run_starts(codes)
+        self.period = period_of(codes) if self.starts is None else 0
         self.longest = 1
+        """The most rows that a run has."""
+        if self.period:
+            self.run_codes, self.longest = codes[: self.period], -(-len(codes) // self.period)
         self._stretches: list[tuple[slice, slice, int]] = []
         """If there are few: the rows, the runs and the length of each stretch of equally long runs."""
         if self.starts is not None:
@@ -113,6 +121,11 @@ class Groups:
         return bool(self._stretches)
 
     def run_sums(self, limbs: Floats) -> Floats:
+        if self.period:
+            turns, rest = divmod(len(self.codes), self.period)
+            totals: Floats = np.ones(turns) @ limbs[:, : turns * self.period].reshape(-1, turns, self.period)
+            totals[:, :rest] += limbs[:, turns * self.period :]
+            return totals
         if self.starts is None:
             return limbs
         if not self._stretches:
@@ -130,16 +143,33 @@ class Groups:
             np.matmul(a.transpose(1, 0, 2), b.transpose(1, 2, 0), out=sums[runs])
         return sums.transpose(1, 2, 0)
 
-    def run_sums_by_level(self, limbs: Floats, levels: Sequence[Indices], count: int) -> Floats:
-        """By limb, level and run. Each row is added at its level of each factor, of so many in all."""
+    def table_products(self, table: Floats, levels: Sequence[Indices], right: Floats) -> Floats:
+        """As `run_products`, where each row's left limbs are the table's at its level, for each factor.
+
+        The table is never spread over the rows. It needs runs of consecutive rows.
+        """
         runs = len(self.run_codes)
-        sums, run_of_row = np.zeros((len(limbs), count * runs)), np.repeat(np.arange(runs), self.lengths)
+        if self._stretches and all(self._is_alike_in_runs(own) for own in levels):
+            sums = np.empty((len(right), len(table), runs))
+            for rows, some, length in self._stretches:
+                left = sum(table[:, own[rows][:length]] for own in levels)
+                by_place = right[:, rows].reshape(len(right), -1, length).transpose(0, 2, 1)
+                np.matmul(left, by_place, out=sums[:, :, some])
+            return sums.transpose(1, 0, 2)
+        by_level = np.zeros((len(right), table.shape[1] * runs))
+        run_of_row = np.repeat(np.arange(runs), self.lengths)
         for own in levels:
             cells = own * runs
             cells += run_of_row
-            for total, limb in zip(sums, limbs, strict=True):
+            for total, limb in zip(by_level, right, strict=True):
                 np.add.at(total, cells, limb)
-        return sums.reshape(len(limbs), count, runs)
+        return (table @ by_level.reshape(len(right), -1, runs)).transpose(1, 0, 2)
+
+    def _is_alike_in_runs(self, levels: Indices) -> bool:
+        """Whether all runs of a stretch go through the same levels."""
+        return all(
+            (levels[rows][length:] == levels[rows][:-length]).all() for rows, _, length in self._stretches
+        )
 
     def add_runs_to(self, sums: Floats, by_run: Floats) -> None:
         if isinstance(self._places, slice):
@@ -149,7 +179,18 @@ class Groups:
                 np.add.at(total, self._places, limb)
 
     def count_into(self, counts: Indices) -> None:
-        np.add.at(counts, self.run_codes, 1 if self.starts is None else self.lengths)
+        if self.period:
+            np.add.at(counts, self.run_codes, -((np.arange(self.period) - len(self.codes)) // self.period))
+        else:
+            np.add.at(counts, self.run_codes, 1 if self.starts is None else self.lengths)
+
+
+def period_of(values: NDArray[Any]) -> int:
+    """The length of a short pattern that the values repeat, as a balanced panel's years do, or else 0."""
+    if len(values) < 4 * _LONGEST_RUN:
+        return 0
+    period = int((values[1 : _LONGEST_RUN + 1] == values[0]).argmax()) + 1
+    return period if values[period] == values[0] and (values[period:] == values[:-period]).all() else 0
 
 
 def run_starts(values: NDArray[Any]) -> Indices | None:

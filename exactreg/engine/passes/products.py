@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 from flint import fmpq
@@ -35,7 +35,7 @@ class LevelTable:
 
 
 def _by_column(pairs: Floats, columns: Sequence[LimbColumn]) -> list[Floats]:
-    return np.split(pairs, list(accumulate(column.width for column in columns[:-1])))
+    return [pairs[a:b] for a, b in pairwise(accumulate((x.width for x in columns), initial=0))]
 
 
 class ProductSums:
@@ -56,8 +56,9 @@ class ProductSums:
         terms = (1 + len(levels)) * factor.width
         is_exact_in_runs = groups.longest * terms <= PRODUCTS_PER_SUM
         cells = len(tables[0].values) * len(groups.run_codes) if tables else 0
+        is_dense = groups.starts is not None and cells <= _MOST_CELLS_PER_ROW * len(factor)
         by_level: list[list[LimbColumn]] = [[] for _ in columns]
-        if tables and is_exact_in_runs and groups.longest > 1 and cells <= _MOST_CELLS_PER_ROW * len(factor):
+        if tables and is_exact_in_runs and is_dense:
             negated = [table.negated_for(x.scale) for table, x in zip(tables, columns, strict=True)]
             by_level = [[part] for part in _table_products(groups, negated, levels, factor)]
         elif tables:
@@ -90,8 +91,7 @@ def _run_products(
 def _table_products(
     groups: Groups, tables: Sequence[LimbColumn], levels: Sequence[Indices], factor: LimbColumn
 ) -> Iterator[LimbColumn]:
-    """The factor is summed by run and level first, so that no table has to be spread over the rows."""
-    cells = groups.run_sums_by_level(factor.limbs, levels, len(tables[0]))
-    for table in tables:
-        product = table.uncarried_product(factor, (table.limbs @ cells).transpose(1, 0, 2))
+    pairs = groups.table_products(np.concatenate([table.limbs for table in tables]), levels, factor.limbs)
+    for table, own in zip(tables, _by_column(pairs, tables), strict=True):
+        product = table.uncarried_product(factor, own)
         yield LimbColumn(product.limbs, product.scale, product.error * len(levels))

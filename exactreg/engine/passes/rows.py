@@ -37,7 +37,10 @@ T = TypeVar("T")
 _numbering = threading.Lock()
 """Two threads that read one model's rows must give its groups the same numbers."""
 _BLOCK_ROWS = 1 << 14
-"""Few enough that the temporaries of double-double arithmetic stay in the cache."""
+"""Few enough that the temporaries of double-double arithmetic stay in the cache.
+
+Clustered errors need little of that, and gain from twice as many.
+"""
 
 
 class Doubles(NamedTuple):
@@ -121,14 +124,14 @@ class RowStore:
         for batch, size in self._batches():
             if (cells := cells + cell_count(batch)) > MOST_CELLS_KEPT:
                 kept = None
-            whole = RowBlock(batch.rows + (seen + 1), batch, self.design, self.request, {})
+            whole = RowBlock(seen, batch, self.design, self.request, {})
             if len(self.singletons):
                 whole = whole.take(np.flatnonzero(~np.isin(whole.numbers, self.singletons)))
             with _numbering:
                 for grouping in self.request.groupings if len(whole) else ():
                     self._codes(whole, grouping)
             whole.batch = replace(whole.batch, groups={})
-            step = _BLOCK_ROWS * int(__import__("os").environ.get("BR", 1))
+            step = 2 * _BLOCK_ROWS if self.request.clusters else _BLOCK_ROWS
             for start in range(0, len(whole), step):
                 block = whole.take(slice(start, start + step))
                 if kept is not None:
@@ -166,7 +169,7 @@ class RowStore:
             for block in self.blocks():
                 for own, counts in sizes.items():
                     if (lacking := self._indexes[own].count - len(counts)) > 0:
-                        sizes[own] = np.pad(counts, (0, lacking))
+                        sizes[own] = np.append(counts, np.zeros(lacking, np.intp))
                     block.groups(own).count_into(sizes[own])
             self._group_sizes = sizes
         return self._group_sizes[grouping]

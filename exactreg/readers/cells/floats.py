@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -26,12 +27,54 @@ _TYPED_SINGLE_DIGITS = 6
 _EXACT_POWERS_OF_TEN = 22
 _UNITS = [fmpq(1, 10**places) for places in range(_EXACT_POWERS_OF_TEN + 1)]
 _MOST_PLAIN_LIMBS = 5
-_SHORT_COLUMN = 2000
+_USUAL_POWERS = np.array([float(10**places) for places in range(10)])
+_FIRST_ROWS = 4
+_CELLS_AT_ONCE = 1 << 15
+"""Short columns are worked together, up to this size, which stays in the cache."""
+
+
+def read_short_decimals(columns: Sequence[Floats]) -> list[LimbColumn | None]:
+    """The commonest case of `read_floats`, for many columns of doubles at once.
+
+    That is a column without gaps, of up to 14 digits, whose first cells show all the decimal places that it
+    needs. Any other gives None.
+    """
+    size = len(columns[0])
+    with np.errstate(all="ignore"):
+        heads = np.array([cells[:_FIRST_ROWS] for cells in columns])[:, None]
+        powers = _USUAL_POWERS[:, None]
+        suits = np.logical_and.reduce(np.rint(heads * powers) / powers == heads, axis=2).tolist()
+        places = {j: own.index(True) for j, own in enumerate(suits) if True in own}
+        found: list[LimbColumn | None] = [None] * len(columns)
+        # One large array takes far fewer page faults than an array for each column.
+        candidates, wholes = list(places), np.empty((len(places), size))
+        step = max(1, _CELLS_AT_ONCE // size)
+        for start in range(0, len(candidates), step):
+            some, out = candidates[start : start + step], wholes[start : start + step]
+            sizes = _scale_to_whole([columns[j] for j in some], [places[j] for j in some], out)
+            for j, whole, largest in zip(some, out, sizes, strict=True):
+                if largest < 10.0 ** (TYPED_DIGITS - 1):
+                    found[j] = LimbColumn.from_whole(whole, largest, _UNITS[places[j]])
+    return found
+
+
+def _scale_to_whole(columns: Sequence[Floats], places: list[int], out: Floats) -> list[float]:
+    """Write each column times its power of ten into `out`.
+
+    It gives each column's largest size, or NaN if those whole numbers do not give the column back.
+    """
+    powers = _USUAL_POWERS.take(places)[:, None]
+    cells = np.array(columns) if len(columns) > 1 else np.ascontiguousarray(columns[0])[None]
+    np.rint(np.multiply(cells, powers, out=out), out=out)
+    sizes = np.maximum(np.maximum.reduce(out, axis=1), -np.minimum.reduce(out, axis=1))
+    if np.count_nonzero(differs := out / powers != cells):
+        sizes[differs.any(axis=1)] = np.nan
+    return list(sizes.tolist())
 
 
 def read_floats(cells: NDArray[Any], meaning: Meaning | None) -> Column:
     values = np.ascontiguousarray(cells, np.float64 if cells.dtype.itemsize == 8 else np.float32)
-    largest = _largest_size(values)
+    largest = max(float(values.max()), -float(values.min()))
     missing = None
     if not math.isfinite(largest):
         if (infinite := np.isinf(values)).any():
@@ -48,13 +91,6 @@ def read_floats(cells: NDArray[Any], meaning: Meaning | None) -> Column:
         column.noise = noise if is_rounded else 0.0
     column.missing = missing
     return column
-
-
-def _largest_size(values: NDArray[Any]) -> float:
-    """NaN if any cell is NaN. For a short column one call is quicker, and for a long one no copy is."""
-    if len(values) < _SHORT_COLUMN:
-        return float(np.maximum.reduce(np.abs(values)))
-    return max(float(values.max()), -float(values.min()))
 
 
 def _digits_and_places(values: NDArray[Any]) -> tuple[int, int]:

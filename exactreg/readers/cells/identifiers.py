@@ -19,7 +19,8 @@ _LARGEST = 10**18
 
 @dataclass(slots=True)
 class Identifiers:
-    numbers: NDArray[np.int64]
+    numbers: NDArray[Any]
+    """A copy of the cells, in the narrowest integers that hold them."""
 
     def take(self, rows: Rows) -> Identifiers:
         return Identifiers(self.numbers[rows])
@@ -44,9 +45,9 @@ def whole_identifiers(cells: Any, *, has_nulls: bool) -> tuple[Identifiers, Mask
         cells = np.where(missing, 0, cells)
         if (cells != np.rint(cells)).any() or cells.max() > 2**53:
             return None
-    if cells.dtype.kind not in "iuf" or cells.min() < 0 or int(cells.max()) >= _LARGEST:
+    if cells.dtype.kind not in "iuf" or cells.min() < 0 or (largest := int(cells.max())) >= _LARGEST:
         return None
-    return Identifiers(cells.astype(np.int64, copy=False)), missing
+    return Identifiers(cells.astype(np.min_scalar_type(-largest - 1))), missing
 
 
 def _from_text(cells: Any, *, has_nulls: bool) -> tuple[Identifiers, Mask | None] | None:

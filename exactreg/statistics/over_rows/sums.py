@@ -12,7 +12,6 @@ from flint import arb, ctx, fmpq
 from exactreg.engine.gram import cross_products
 from exactreg.engine.passes.blocks import RowBlock
 from exactreg.engine.passes.domains import Enclosing, Fractions, NotExact, TooCoarse, sum_in_pairs
-from exactreg.model.fit import computed_once
 from exactreg.model.singular import NullSpace
 from exactreg.statistics.evaluator import Evaluator
 from exactreg.statistics.over_rows.arrays import (
@@ -25,7 +24,7 @@ from exactreg.statistics.over_rows.arrays import (
 from exactreg.values.balls import Balls
 from exactreg.values.expression import Entry, Expr
 from exactreg.values.limbs import LimbColumn
-from exactreg.values.precision import refine
+from exactreg.values.precision import computed_once, refine
 from exactreg.values.rounding import FIRST_PRECISION
 
 Pass = Callable[[Evaluator, Iterator["RowArrays"], bool], Any]

@@ -23,8 +23,11 @@ def table(rows, levels=8):
 
 
 def influence(fitted):
+    """The same seven columns. statsmodels' own external residuals refit the model for each row."""
     rows = fitted.get_influence()
-    return rows.hat_matrix_diag, rows.resid_studentized_internal, rows.cooks_distance, rows.dffits_internal
+    h, r, df = rows.hat_matrix_diag, rows.resid_studentized_internal, fitted.df_resid
+    t = r * np.sqrt((df - 1) / (df - r * r))
+    return fitted.fittedvalues, fitted.resid, h, r, t, rows.cooks_distance[0], t * np.sqrt(h / (1 - h))
 
 
 def press(fitted):

@@ -21,7 +21,7 @@ from exactreg.design.schema import Schema
 from exactreg.errors import InputError, listed, quoted
 from exactreg.names import INTERCEPT
 from exactreg.readers.cells.column import Labels, sorted_levels
-from exactreg.values.limbs import LIMB_DIGITS, LimbColumn, TooWide
+from exactreg.values.limbs import LIMB_DIGITS, Floats, LimbColumn, TooWide
 from exactreg.values.precision import FIRST_PRECISION
 
 _CELLS_AT_ONCE = 1 << 22
@@ -169,6 +169,14 @@ def _plan(
     return tuple(columns), layout
 
 
+@lru_cache(maxsize=8)
+def _ones(size: int) -> Floats:
+    """Batches of one size share their constant column."""
+    ones = np.ones((1, size))
+    ones.flags.writeable = False
+    return ones
+
+
 class Design:
     def __init__(self, formula: Formula, schema: Schema) -> None:
         self.formula = formula
@@ -246,7 +254,7 @@ class Design:
                 numbers[variable] = self._computed(variable.node, batch, bits)
             return numbers[variable]
 
-        ones = LimbColumn(np.ones((1, len(batch))))
+        ones = LimbColumn(_ones(len(batch)), largest=1)
         vectors, width = [ones], 0
         for parts in [*self.columns, ((self.formula.response, None),)] if with_response else self.columns:
             vector = ones

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, combinations_with_replacement, pairwise
 from typing import Any
 
 import numpy as np
@@ -61,8 +61,8 @@ def _limb_products(left: list[Floats], right: list[Floats]) -> NDArray[np.int64]
         a, whole = a[:height], a.shape[1] - a.shape[1] % BLOCK_ROWS
         if whole:
             x, z = (matrix[:, :whole].reshape(len(matrix), -1, BLOCK_ROWS) for matrix in (a, b))
-            for product in x.transpose(1, 0, 2) @ z.transpose(1, 2, 0):
-                sums += product[:, :width].astype(np.int64)
+            products = (x.transpose(1, 0, 2) @ z.transpose(1, 2, 0))[:, :, :width].astype(np.int64)
+            sums += products.sum(axis=0) if len(products) > 1 else products[0]
         if whole < a.shape[1]:
             sums += (a[:, whole:] @ b[:, whole:].T)[:, :width].astype(np.int64)
     return sums
@@ -117,6 +117,24 @@ def _gathered(by_limb: NDArray[np.object_], vectors: Sequence[LimbColumn]) -> ND
     return joined
 
 
+def pair_products(vectors: Sequence[LimbColumn]) -> list[LimbColumn]:
+    """Row by row and before scaling, the products of columns i <= j, in order of i and then j."""
+    return [LimbColumn.dot([a], [b]) for a, b in combinations_with_replacement(vectors, 2)]
+
+
+def suits_pairs(vectors: Sequence[LimbColumn], other_width: int) -> bool:
+    """Whether `pair_products` takes fewer limb products than multiplying each column by one so wide."""
+    return sum(vector.width for vector in vectors) < 2 * other_width
+
+
+def _weighted_products(vectors: Sequence[LimbColumn], weights: LimbColumn) -> NDArray[np.object_]:
+    if not suits_pairs(vectors, weights.width):
+        return cross_products(vectors, [LimbColumn.dot([vector], [weights]) for vector in vectors])
+    products, upper = np.empty((len(vectors), len(vectors)), object), np.triu_indices(len(vectors))
+    products[upper] = products.T[upper] = cross_products(pair_products(vectors), [weights])[:, 0]
+    return products
+
+
 def mirrored(convert: Callable[[Any], Any], symmetric: NDArray[Any]) -> NDArray[Any]:
     """Converting a long integer is slow, so each one is converted once for both of its places."""
     upper = np.triu_indices(len(symmetric))
@@ -138,9 +156,8 @@ class Gram:
 
     @staticmethod
     def of(vectors: Sequence[LimbColumn], weights: LimbColumn | None = None) -> Gram:
-        weighted = None if weights is None else [LimbColumn(vector.limbs) * weights for vector in vectors]
         return Gram(
-            cross_products(vectors, weighted),
+            cross_products(vectors) if weights is None else _weighted_products(vectors, weights),
             tuple([vector.scale for vector in vectors]),
             _ONE if weights is None else weights.scale,
             tuple([vector.error for vector in vectors]),

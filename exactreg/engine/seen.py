@@ -16,7 +16,7 @@ from exactreg.readers.cells.identifiers import Identifiers
 from exactreg.values.limbs import Floats, LimbColumn, Scattered
 
 MOST_CELLS_KEPT = 1 << 24
-_CELLS_ALWAYS_KEPT = 1 << 17
+_CELLS_ALWAYS_KEPT = 1 << 20
 _ROWS_AT_ONCE = 1 << 11
 
 

@@ -1,8 +1,9 @@
 """Arrays of enclosures with about 100 bits, at numpy's speed: double-double midpoints and a radius.
 
-Every operation widens the radius by more than its own rounding error, which is below 2^-102 of the
-operands (Joldes, Muller and Popescu, ACM TOMS 44, 2017). Where that fails, at an overflow or a division
-by a ball that holds zero, the radius is infinite or NaN, and the caller turns to Arb for that row.
+Every operation widens the radius by more than its own rounding error, which is below 2^-101 of the
+operands: 2^-102 (Joldes, Muller and Popescu, ACM TOMS 44, 2017), and that of `_product_error`. Where that
+fails, at an overflow or a division by a ball that holds zero, the radius is infinite or NaN, and the caller
+turns to Arb for that row.
 Call within `np.errstate(all="ignore")`.
 """
 
@@ -19,55 +20,81 @@ import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
+from exactreg.values.precision import computed_once
 from exactreg.values.rounding import spell
 
 Doubles: TypeAlias = Any
 """An array of doubles, or one double that broadcasts."""
 
-_ROUNDING = 2.0**-101
+_ROUNDING = 2.0**-100
 _DOUBLE = 2.0**-50
 _OUTWARD = 1 + 2.0**-45
 _UNDERFLOW = 1e-290
-_SPLITTER = 2.0**27 + 1
+_HIGH_HALF = np.int64(-1 << 27)
 _STEPS = 256
 
 
 def _two_sum(a: Doubles, b: Doubles) -> tuple[Doubles, Doubles]:
     total = a + b
     part = total - a
-    return total, (a - (total - part)) + (b - part)
+    error = b - part
+    part -= total
+    part += a
+    error += part
+    return total, error
 
 
-def _halves(a: Doubles) -> tuple[Doubles, Doubles]:
-    spread = a * _SPLITTER
-    high = spread - (spread - a)
-    return high, a - high
+def _quick_two_sum(large: Doubles, small: Doubles) -> tuple[Doubles, Doubles]:
+    """For a second number that is no larger than the first, or whose bits all lie below the first's."""
+    total = large + small
+    error = large - total
+    error += small
+    return total, error
 
 
-def _product_error(product: Doubles, a: Doubles, b: Doubles) -> Doubles:
-    """What the rounded product of a and b lacks, exactly (Dekker, 1971)."""
-    a_high, a_low = _halves(a)
-    b_high, b_low = (a_high, a_low) if b is a else _halves(b)
-    error = a_high * b_high
+def _product_error(product: Doubles, a: tuple[Doubles, Doubles], b: tuple[Doubles, Doubles]) -> Doubles:
+    """What a rounded product lacks, from the halves of its factors (Dekker, 1971).
+
+    Every step is exact but the last one, whose error is at most 2^-103 of the product.
+    """
+    error = a[0] * b[0]
     error -= product
-    error += a_high * b_low
-    error += a_low * b_high
-    error += a_low * b_low
+    error += a[0] * b[1]
+    error += a[1] * b[0]
+    error += a[1] * b[1]
     return error
 
 
+def _halves(a: Doubles) -> tuple[Doubles, Doubles]:
+    """The highest 26 bits, and the other 27."""
+    high = (np.asarray(a, np.float64).view(np.int64) & _HIGH_HALF).view(np.float64)
+    return high, a - high
+
+
+def _outward(radius: Doubles) -> Doubles:
+    """Widen a fresh array of radii for their own rounding, in place."""
+    radius *= _OUTWARD
+    radius += _UNDERFLOW
+    return radius
+
+
 def _normalised(high: Doubles, low: Doubles, radius: Doubles) -> Balls:
-    """For a low part that is smaller than the high one."""
-    total = high + low
-    return Balls(total, low - (total - high), radius)
+    return Balls(*_quick_two_sum(high, low), radius)
 
 
 class Balls:
-    __slots__ = ("high", "low", "radius")
     __array_ufunc__ = None
 
     def __init__(self, high: Doubles, low: Doubles = 0.0, radius: Doubles = 0.0) -> None:
         self.high, self.low, self.radius = high, low, radius
+
+    @computed_once
+    def _size(self) -> Doubles:
+        return np.abs(self.high)
+
+    @computed_once
+    def _halves(self) -> tuple[Doubles, Doubles]:
+        return _halves(self.high)
 
     @staticmethod
     def around(value: fmpq | Fraction | int, radius: float = 0.0) -> Balls:
@@ -91,11 +118,11 @@ class Balls:
         """Of exact doubles, from the largest down, that do not overlap, as the limbs of a number do not."""
         if len(parts) == 1:
             return Balls(parts[0])
-        high, low = _two_sum(parts[0], parts[1])
+        high, low = _quick_two_sum(parts[0], parts[1])
         if len(parts) == 2:
             return Balls(high, low)
         for part in parts[2:]:
-            high, low = _two_sum(high, low + part)
+            high, low = _quick_two_sum(high, low + part)
         return Balls(high, low, np.abs(high) * (len(parts) * _ROUNDING))
 
     def widened(self, error: Doubles) -> Balls:
@@ -109,35 +136,41 @@ class Balls:
 
     def __add__(self, other: Balls) -> Balls:
         total, error = _two_sum(self.high, other.high)
-        rounding = (np.abs(self.high) + np.abs(other.high)) * _ROUNDING
-        high, low = _two_sum(total, error + (self.low + other.low))
-        return Balls(high, low, (self.radius + other.radius + rounding) * _OUTWARD)
+        radius = (self._size + other._size) * _ROUNDING + (self.radius + other.radius)
+        return Balls(*_two_sum(total, error + (self.low + other.low)), radius * _OUTWARD)
 
     def __sub__(self, other: Balls) -> Balls:
         return self + -other
 
     def __mul__(self, other: Balls) -> Balls:
         product = self.high * other.high
-        error = _product_error(product, self.high, other.high)
+        error = _product_error(product, self._halves, other._halves)
         error += self.high * other.low + self.low * other.high
-        size, other_size = np.abs(self.high), np.abs(other.high)
-        radius = (size + self.radius) * other.radius + other_size * (self.radius + size * _ROUNDING)
-        return _normalised(product, error, radius * _OUTWARD + _UNDERFLOW)
+        radius = (self._size + self.radius) * other.radius + other._size * (
+            self._size * _ROUNDING + self.radius
+        )
+        return _normalised(product, error, _outward(radius))
 
     def __truediv__(self, other: Balls) -> Balls:
         quotient = self.high / other.high
         product = quotient * other.high
-        rest = (self.high - product) - _product_error(product, quotient, other.high)
+        rest = (self.high - product) - _product_error(product, _halves(quotient), other._halves)
         rest += self.low - quotient * other.low
+        rest /= other.high
         size = np.abs(quotient)
-        least = np.maximum(np.abs(other.high) * (1 - _DOUBLE) - other.radius * _OUTWARD, 0)
-        radius = (self.radius + _UNDERFLOW + size * other.radius) / least + size * _ROUNDING
-        return _normalised(quotient, rest / other.high, radius * _OUTWARD + _UNDERFLOW)
+        radius = (size * other.radius + (self.radius + _UNDERFLOW)) / other._least_size
+        size *= _ROUNDING
+        radius += size
+        return _normalised(quotient, rest, _outward(radius))
+
+    @computed_once
+    def _least_size(self) -> Doubles:
+        return np.maximum(self._size * (1 - _DOUBLE) - self.radius * _OUTWARD, 0)
 
     def sqrt(self) -> Balls:
         root = np.sqrt(np.where(self.high > 2 * self.radius, self.high, np.nan))
-        square = root * root
-        rest = (self.high - square) - _product_error(square, root, root) + self.low
+        square, halves = root * root, _halves(root)
+        rest = (self.high - square) - _product_error(square, halves, halves) + self.low
         radius = (self.radius + _UNDERFLOW) / root + root * _ROUNDING
         return _normalised(root, rest / (2 * root), radius * _OUTWARD)
 
@@ -168,7 +201,8 @@ class Balls:
         """The correctly rounded doubles, and NaN where the enclosure does not decide."""
         slack = self.radius * _OUTWARD + np.abs(self.low) * _DOUBLE
         below, above = self.high + (self.low - slack), self.high + (self.low + slack)
-        return np.where((below == above) & np.isfinite(below), below, np.nan)
+        # An infinite end gives NaN here, and so does not count as equal to the other.
+        return np.where(above - below == 0, below, np.nan)
 
     def texts(self, digits: int) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
         """As `spell` writes them, and the rows in which they are certain."""

@@ -117,6 +117,8 @@ class LimbColumn:
     @staticmethod
     def dot(left: Sequence[LimbColumn], right: Sequence[LimbColumn]) -> LimbColumn:
         """Row by row, the sum of the products of the pairs, before scaling."""
+        if len(left) == 1 and (a := left[0]).width == 1 == (b := right[0]).width and a.largest and b.largest:
+            return LimbColumn.from_whole(a.limbs[0] * b.limbs[0], a.largest * b.largest)
         width = max(a.width + b.width for a, b in zip(left, right, strict=True))
         _check_width(width)
         limbs = room_for_sums(width, max(len(left[0]), len(right[0])))

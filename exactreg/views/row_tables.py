@@ -33,6 +33,7 @@ from exactreg.views.tables import Tabulator
 _MOST_ROWS_SHOWN = 500
 _MOST_INFLUENTIAL = 20
 _MOST_QUICK_DIGITS = 18
+_ROWS_SAMPLED = 500
 _PRECISIONS_BY_BLOCK = 4
 """A row that needs more precisions than this is a zero or a tie, and is worked out alone."""
 _ALIKE_IN_A_PERFECT_FIT = ("residual", "standardized", "studentized", "cooks_d", "dffits", "se_fit")
@@ -132,21 +133,27 @@ class RowTable(Result):
                 else _enclose(arrays, stat, self._args(stat))
                 for stat in self.stats
             }
-            yield block, np.searchsorted(self.numbers, block.numbers), found
+            yield block, self._lines_of(block), found
+
+    def _lines_of(self, block: RowBlock) -> NDArray[np.intp]:
+        first, last = self.numbers.searchsorted(block.numbers[[0, -1]]).tolist()
+        is_whole = last - first + 1 == len(block)
+        return np.arange(first, last + 1) if is_whole else self.numbers.searchsorted(block.numbers)
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """Correctly rounded doubles, with NaN where a value is undefined. `pandas.DataFrame` takes it."""
         columns = {stat: np.full(len(self), np.nan) for stat in self.stats}
         for _, lines, by_stat in self._enclosures():
+            places = slice(lines[0], lines[-1] + 1) if lines[-1] - lines[0] < len(lines) else lines
             for stat, found in by_stat.items():
                 if isinstance(found, Value):
-                    columns[stat][lines] = _to_float(found)
+                    columns[stat][places] = _to_float(found)
                     continue
                 with np.errstate(all="ignore"):
                     doubles = found.nearest_doubles()
                 for position in np.flatnonzero(np.isnan(doubles)):
                     doubles[position] = _to_float(self._value(stat, self.numbers[lines[position]]))
-                columns[stat][lines] = doubles
+                columns[stat][places] = doubles
         return {"row": self.numbers.copy(), **columns}
 
     def to_pandas(self) -> Any:
@@ -240,14 +247,16 @@ def _to_float(value: Value) -> float:
 
 def _enclose(arrays: QuickArrays, stat: str, args: tuple[str, ...]) -> Balls | Value:
     """In an ill-conditioned design the coefficients need more bits before the rows have enough."""
-    latest = Balls(np.full(len(arrays.block), np.nan))
+    latest: Balls | None = None
+    step = len(arrays.block) // _ROWS_SAMPLED + 1
 
     def attempt() -> Balls | Value | None:
         nonlocal latest
         try:
             balls: Balls = arrays.get(stat, *args)
             latest = balls
-            if np.mean(latest.radius < np.abs(latest.high) * 2.0**-64) > 0.9:
+            radius, high = (np.ravel(x)[::step] for x in (balls.radius, balls.high))
+            if np.mean(radius < np.abs(high) * 2.0**-64) > 0.9:
                 return balls
         except Undefined as undefined:
             return Value(undefined.reason)
@@ -258,7 +267,7 @@ def _enclose(arrays: QuickArrays, stat: str, args: tuple[str, ...]) -> Balls | V
 
     with np.errstate(all="ignore"):
         found = refine(attempt, last=8 * FIRST_PRECISION)
-    return latest if found is None else found
+    return found if found is not None else latest or Balls(np.full(len(arrays.block), np.nan))
 
 
 class Diagnostics(RowTable):

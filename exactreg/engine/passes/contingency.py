@@ -2,38 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from exactreg.engine.passes.blocks import RowBlock
 from exactreg.engine.passes.groups import Groups, GroupSums
 from exactreg.values.limbs import Indices, LimbColumn, Rows
+from exactreg.values.precision import computed_once
 
 _MOST_DENSE_CELLS = 1 << 24
 
 
 class Contingency:
-    """A large table keeps just the cells that occur.
+    """A large table keeps just the cells that occur. For those, `cells` gives the rows' groups and levels."""
 
-    `cells()` passes over the rows, and gives each block with its rows' groups and levels.
-    """
-
-    def __init__(
-        self,
-        groups: int,
-        levels: int,
-        cells: Callable[[], Iterator[tuple[RowBlock, Indices, Indices]]],
-        weights: Callable[[RowBlock], LimbColumn],
-    ) -> None:
+    def __init__(self, groups: int, levels: int, cells: Iterator[tuple[Indices, Indices]]) -> None:
         self.groups, self.levels, self._keys = groups, levels, None
         if groups * levels > _MOST_DENSE_CELLS:
-            self._keys = _distinct(level * groups + group for _, group, level in cells())
+            self._keys = _distinct(level * groups + group for group, level in cells)
         # A sparse table has one more cell, which stays empty and stands for all that do not occur.
-        sums = GroupSums(groups * levels if self._keys is None else len(self._keys) + 1, 0)
-        for block, group, level in cells():
-            sums.add(Groups(self._positions(level * groups + group)), weights(block))
-        self._sums = sums.total() if levels else None
+        self._running = GroupSums(groups * levels if self._keys is None else len(self._keys) + 1, 0)
+
+    def add(self, groups: Indices, levels: Indices, weights: LimbColumn) -> None:
+        """All rows must be added before any column is asked for."""
+        self._running.add(Groups(self._positions(levels * self.groups + groups)), weights)
+
+    @computed_once
+    def _sums(self) -> LimbColumn:
+        return self._running.total()
 
     def _positions(self, keys: Indices) -> Indices:
         if self._keys is None:
@@ -43,7 +39,7 @@ class Contingency:
 
     def columns(self, groups: Rows) -> list[LimbColumn]:
         """For each level, its weight in each of these groups."""
-        if self._sums is None:
+        if not self.levels:
             return []
         if self._keys is None and isinstance(groups, slice):
             limbs = self._sums.limbs.reshape(-1, self.levels, self.groups)[:, :, groups]

@@ -62,8 +62,9 @@ class AbsorbedEffects:
         *self._offsets, self._dummies = accumulate(map(rows.level_count, self.further), initial=0)
         limits.FURTHER_LEVELS.check(self._dummies, "formula", " + ".join(map("^".join, self.further)))
         self._count, self._size = rows.level_count(self.first), len(rows.design.layout.labels)
-        self._contingency = Contingency(self._count, self._dummies, self._cells(), self._weights)
-        self._totals = {FIRST_PRECISION: self._add_up(FIRST_PRECISION)}
+        cells = ((x.codes[self.first], levels) for x in rows.blocks() for levels in self.further_levels(x))
+        self._contingency = Contingency(self._count, self._dummies, cells)
+        self._totals = {FIRST_PRECISION: self._add_up(FIRST_PRECISION, contingency=self._contingency)}
         first = self._totals[FIRST_PRECISION].raw
         own = first.gram.restricted(self._size)
         self.raw = Moments(own, self._sharper_gram, rows.depth)
@@ -92,15 +93,13 @@ class AbsorbedEffects:
         weights = row_weights(block.batch, block.request)
         return LimbColumn.constant(fmpq(1), len(block)) if weights is None else weights
 
-    def _cells(self) -> Any:
-        return lambda: (
-            (block, block.codes[self.first], levels)
-            for block in (self.rows.blocks() if self.further else ())
-            for levels in self.further_levels(block)
-        )
+    def _add_up(
+        self, bits: int, group_weights: LimbColumn | None = None, contingency: Contingency | None = None
+    ) -> _Totals:
+        """With `group_weights`, each row's weight is multiplied by that of its group.
 
-    def _add_up(self, bits: int, group_weights: LimbColumn | None = None) -> _Totals:
-        """With `group_weights`, each row's weight is multiplied by that of its group."""
+        A `contingency` table is filled on the way.
+        """
         largest, dummies = self.rows.largest_group(self.first), self._dummies
         by_group = [GroupSums(self._count, largest) for _ in range(self._size)]
         by_level = [GroupSums(dummies, 0) for _ in range(self._size)]
@@ -118,12 +117,15 @@ class AbsorbedEffects:
                 gram = part if gram is None else gram + part
             weighted = columns if weights is None else [column * weights for column in columns]
             levels = self.further_levels(block)
-            for sums, groups in [
-                (by_group, block.groups(self.first)),
-                *((by_level, Groups(x)) for x in levels),
-            ]:
+            grouped = [(by_level, Groups(x)) for x in levels[1:]]
+            if levels:
+                grouped.append((by_level, block.groups(self.further[0])))
+            for sums, groups in [(by_group, block.groups(self.first)), *grouped]:
                 for total, column in zip(sums, weighted, strict=True):
                     total.add(groups, column)
+            if contingency:
+                for own in levels:
+                    contingency.add(block.codes[self.first], own, weighted[0])
             for a, b in combinations(levels, 2):
                 pairs.add(Groups(a * dummies + b), weighted[0])
         assert gram is not None

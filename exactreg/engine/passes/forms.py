@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, ctx, fmpq
 
+from exactreg.engine.gram import pair_products, suits_pairs
 from exactreg.values.limbs import (
     BASE,
     LIMB_BITS,
@@ -177,6 +178,8 @@ class QuadraticForm(Form):
 
     def __call__(self, vectors: Sequence[LimbColumn], positions: Sequence[Indices] = ()) -> LimbColumn:
         _, digits, grid, error = self._rounded_for(vectors)
+        if suits_pairs(vectors, len(digits) + 1):
+            return LimbColumn.from_sums(_uncarried_sums(digits[None], pair_products(vectors))[0], grid, error)
         parts = self._parts(digits, vectors)
         total = sum(parts, next(parts))
         return LimbColumn(total.limbs, grid, error, total.largest)

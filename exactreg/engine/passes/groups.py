@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import compress, pairwise, repeat
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ _SHORTEST_MEAN_RUN = 4
 _SHORTEST_MEAN_STRETCH = 256
 _LONGEST_RUN = 128
 """Longer ones are cut, so that the products of limbs in a run add up exactly."""
+_ONES = np.ones(_LONGEST_RUN)
 
 
 class GroupIndex:
@@ -34,10 +37,12 @@ class GroupIndex:
         return np.arange(self.count - count, self.count)
 
     def of_numbers(self, identifiers: NDArray[Any]) -> Indices:
+        if period := period_of(identifiers):
+            return np.tile(self.of_numbers(identifiers[:period]), len(identifiers) // period + 1)[
+                : len(identifiers)
+            ]
         if (starts := run_starts(identifiers)) is not None:
             return np.repeat(self.of_numbers(identifiers[starts]), np.diff(starts, append=len(identifiers)))
-        if period := period_of(identifiers):
-            return np.resize(self.of_numbers(identifiers[:period]), len(identifiers))
         identifiers = identifiers.astype(np.int64, copy=False)
         if not len(identifiers) or (identifiers.min() >= 0 and identifiers.max() < _LARGEST_IN_TABLE):
             return self._from_table(identifiers)
@@ -91,8 +96,8 @@ class Groups:
 
     def __init__(self, codes: Indices) -> None:
         self.codes = self.run_codes = codes
-        self.starts = run_starts(codes)
-        self.period = period_of(codes) if self.starts is None else 0
+        self.period = period_of(codes)
+        self.starts = None if self.period else run_starts(codes)
         self.longest = 1
         """The most rows that a run has."""
         if self.period:
@@ -132,15 +137,17 @@ class Groups:
             return np.add.reduceat(limbs, self.starts, axis=1)
         sums = np.empty((len(limbs), len(self.starts)))
         for rows, runs, length in self._stretches:
-            np.matmul(limbs[:, rows].reshape(len(limbs), -1, length), np.ones(length), out=sums[:, runs])
+            np.matmul(limbs[:, rows].reshape(len(limbs), -1, length), _ONES[:length], out=sums[:, runs])
         return sums
 
     def run_products(self, left: Floats, right: Floats) -> Floats:
         """By left limb, right limb and run, the sum of their products. It needs `has_equal_runs`."""
         sums = np.empty((len(self.run_codes), len(left), len(right)))
+        # For short runs BLAS is twice as fast if each row's limbs stand together.
+        by_row = np.stack(list(right), axis=1) if self.longest <= _LONGEST_RUN // 2 else right.T
         for rows, runs, length in self._stretches:
-            a, b = (limbs[:, rows].reshape(len(limbs), -1, length) for limbs in (left, right))
-            np.matmul(a.transpose(1, 0, 2), b.transpose(1, 2, 0), out=sums[runs])
+            a = left[:, rows].reshape(len(left), -1, length).transpose(1, 0, 2)
+            np.matmul(a, by_row[rows].reshape(-1, length, len(right)), out=sums[runs])
         return sums.transpose(1, 2, 0)
 
     def table_products(self, table: Floats, levels: Sequence[Indices], right: Floats) -> Floats:
@@ -173,7 +180,8 @@ class Groups:
 
     def add_runs_to(self, sums: Floats, by_run: Floats) -> None:
         if isinstance(self._places, slice):
-            sums[:, self._places] += by_run
+            own = sums[:, self._places]
+            own += by_run
         else:
             for total, limb in zip(sums, by_run, strict=True):
                 np.add.at(total, self._places, limb)
@@ -190,12 +198,14 @@ def period_of(values: NDArray[Any]) -> int:
     if len(values) < 4 * _LONGEST_RUN:
         return 0
     period = int((values[1 : _LONGEST_RUN + 1] == values[0]).argmax()) + 1
-    return period if values[period] == values[0] and (values[period:] == values[:-period]).all() else 0
+    is_likely = period > 1 and values[period] == values[0]
+    return period if is_likely and (values[period:] == values[:-period]).all() else 0
 
 
 def run_starts(values: NDArray[Any]) -> Indices | None:
     """Where each run of equal values begins, or None if they are too short to be of use."""
-    is_start = np.ones(len(values), np.bool_)
+    is_start = np.empty(len(values), np.bool_)
+    is_start[:1] = True
     np.not_equal(values[1:], values[:-1], out=is_start[1:])
     are_long = np.count_nonzero(is_start) * _SHORTEST_MEAN_RUN <= len(values)
     return np.flatnonzero(is_start) if are_long and len(values) else None
@@ -227,10 +237,11 @@ class GroupSums:
             is_aligned = part.scale == scale or _is_power_of_base(part.scale / scale)
             shift, limbs = (part if is_small and is_aligned else part.carried()).shifted_to(scale)
             if (lacking := shift + len(limbs) - len(self._sums)) > 0:
-                self._sums = np.concatenate([self._sums, np.zeros((lacking, self._sums.shape[1]))])
+                lower, self._sums = self._sums, np.zeros((len(self._sums) + lacking, self._sums.shape[1]))
+                self._sums[: len(lower)] = lower
             groups.add_runs_to(self._sums[shift : shift + len(limbs)], limbs)
             self._scale = scale
-        self._error = max(self._error, sum(part.error for part in parts))
+        self._error = max(self._error, reduce(add, [part.error for part in parts]))
 
     def total(self) -> LimbColumn:
         total = LimbColumn(self._sums, self._scale, self._error * self._largest)

@@ -10,6 +10,7 @@ from flint import fmpq
 
 from exactreg.engine.passes.groups import Groups, GroupSums
 from exactreg.values.limbs import PRODUCTS_PER_SUM, Floats, Indices, LimbColumn
+from exactreg.values.precision import computed_once
 
 _MOST_ALIGNMENTS = 4
 _MOST_CELLS_PER_ROW = 6
@@ -22,13 +23,21 @@ class LevelTable:
 
     def __init__(self, values: LimbColumn, width: int) -> None:
         self.values, self._width = values.shortened(width), width
-        self._negated, self._aligned = -self.values, dict[fmpq, LimbColumn]()
+        self._aligned: list[tuple[fmpq, LimbColumn]] = []
 
     def negated_for(self, scale: fmpq) -> LimbColumn:
+        for known, aligned in self._aligned:
+            if known == scale:
+                return aligned
         # Aligning the whole table pays where the blocks share a few scales, as those of typed data do.
-        if scale not in self._aligned and len(self._aligned) < _MOST_ALIGNMENTS and self._negated.error:
-            self._aligned[scale] = self._negated.aligned_with(scale).shortened(self._width)
-        return self._aligned.get(scale, self._negated)
+        if len(self._aligned) == _MOST_ALIGNMENTS or not self.values.error:
+            return self._negated
+        self._aligned.append((scale, self._negated.aligned_with(scale).shortened(self._width)))
+        return self._aligned[-1][1]
+
+    @computed_once
+    def _negated(self) -> LimbColumn:
+        return -self.values
 
     def taken_off(self, column: LimbColumn, levels: Indices) -> LimbColumn:
         return (column + self.negated_for(column.scale).take(levels)).shortened(self._width)

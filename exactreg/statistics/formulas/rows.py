@@ -156,11 +156,19 @@ def studentized(m: Evaluator, row: Row) -> Expr:
     return weighted_residual(m, row) / (_scale_without(m, row) * sqrt(one_less_leverage(m, row)))
 
 
+@studentized.shortcut
+def _from_the_standardized(m: Evaluator, row: Row) -> Expr:
+    """For a whole column this takes about half as many operations."""
+    _scale_without(m, row)
+    r = standardized(m, row)
+    return r * sqrt((df_residual(m) - 1) / (df_residual(m) - r**2))
+
+
 @quantity("row", applies_with=EFFECTS, bounds=NOT_NEGATIVE, symbol="D")
 def cooks_d(m: Evaluator, row: Row) -> Expr:
     """Cook's distance."""
     size = nonzero(parameters(m), say("the model has no predictors"))
-    return standardized(m, row) ** 2 * leverage(m, row) / (size * one_less_leverage(m, row))
+    return standardized(m, row) ** 2 / size * (leverage(m, row) / one_less_leverage(m, row))
 
 
 @quantity("row", applies_with=EFFECTS, symbol="DFFITS")

@@ -46,6 +46,7 @@ class RowArrays:
         if "symbolic" not in m.passes:
             m.passes["symbolic"] = m.symbolic()
         self.symbolic: Evaluator = m.passes["symbolic"]
+        self.formulas: dict[Name, Expr] = m.passes.setdefault("row formulas", {})
 
     @property
     def domain(self) -> Domain:
@@ -114,8 +115,9 @@ class RowArrays:
                     len(self.block),
                 )
             )
-        formula = QUANTITIES[name.stat].formula(self.symbolic, *name.args)
-        return fold(formula, self._leaf, self._combine)
+        if name not in self.formulas:
+            self.formulas[name] = QUANTITIES[name.stat].quickest(self.symbolic, *name.args)
+        return fold(self.formulas[name], self._leaf, self._combine)
 
     def _leaf(self, expr: Expr) -> Any:
         if not isinstance(expr, Named):
@@ -146,7 +148,11 @@ class QuickArrays(RowArrays):
         return enclosures.to_balls(vector)
 
     def number(self, expr: Expr) -> Balls:
-        return Balls.from_arb(expr.ball())
+        numbers = self.m.passes.setdefault(f"numbers at {ctx.prec} bits", {})
+        if expr not in numbers:
+            numbers[expr] = Balls.from_arb(expr.ball())
+        number: Balls = numbers[expr]
+        return number
 
     def function(self, name: str, values: Balls) -> Any:
         return getattr(values, name)()

@@ -26,6 +26,8 @@ from exactreg.values.precision import FIRST_PRECISION
 
 _CELLS_AT_ONCE = 1 << 22
 _FEWEST_ROWS = 1 << 13
+_MOST_ROWS_COMPUTED = 1 << 15
+"""Columns such as logarithms take many temporary arrays, which should stay in the cache."""
 
 
 @dataclass(frozen=True)
@@ -241,6 +243,8 @@ class Design:
             return
         width = len(self.columns) + sum(c.width for c in batch.columns.values() if not isinstance(c, Labels))
         rows = max(_FEWEST_ROWS, _CELLS_AT_ONCE // (width + 1))
+        if any(variable.column is None and not variable.as_factor for variable in self.formula.variables):
+            rows = min(rows, _MOST_ROWS_COMPUTED)
         yield from (batch.take(slice(start, start + rows)) for start in range(0, len(batch), rows))
 
     def vectors(self, batch: Batch, bits: int, *, with_response: bool = True) -> list[LimbColumn]:

@@ -8,16 +8,18 @@ The American Statistician 33, 1979) a sweep is its own reverse.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_mat
+from numpy.typing import NDArray
 
 from exactreg import limits
 from exactreg.engine.float_inverse import FloatInverse
 from exactreg.engine.gram import Gram
 from exactreg.engine.inverse import invert_in_arb, suits_floats
 from exactreg.engine.moments import Moments
+from exactreg.values.precision import computed_once
 from exactreg.values.rounding import FIRST_PRECISION, precision
 
 _LONGEST_CHAIN = 40
@@ -119,12 +121,34 @@ def _is_still_gaining(correction: arb_mat, solution: arb_mat) -> bool:
     )
 
 
-class _Block(NamedTuple):
+class _Block:
     """The swept block at one precision, and the columns that were solved with it."""
 
-    gram: Gram
-    matrix: arb_mat
-    columns: dict[int, tuple[arb_mat, arb_mat]]
+    def __init__(self, moments: Moments, gram: Gram, inner: list[int]) -> None:
+        self.moments, self.gram, self.inner = moments, gram, inner
+        self.columns: dict[int, tuple[arb_mat, arb_mat]] = {}
+
+    @computed_once
+    def matrix(self) -> arb_mat:
+        return self.moments.block(self.inner, self.inner)
+
+    @computed_once
+    def integers(self) -> NDArray[np.object_] | None:
+        """The same, where its entries are exact whole numbers."""
+        if self.moments.is_derived or not self.moments.is_exact(self.inner):
+            return None
+        return self.gram.integers[np.ix_(self.inner, self.inner)]
+
+    def times(self, exact: arb_mat) -> arb_mat:
+        """For one solve of a wide design, handing every entry to FLINT takes longer than the products."""
+        if len(self.inner) < _SMALLEST_REFINED or self.columns or self.integers is None:
+            return self.matrix * exact
+        parts = [entry.man_exp() for entry in exact.entries() if entry.is_finite()]
+        exponents = [int(exponent) for mantissa, exponent in parts if mantissa] or [0]
+        if len(parts) < len(self.inner) or max(exponents) - (least := min(exponents)) > 4 * ctx.prec:
+            return self.matrix * exact
+        wholes = [int(mantissa) << int(exponent - least) if mantissa else 0 for mantissa, exponent in parts]
+        return arb_mat([[arb((x, least))] for x in self.integers.dot(np.array(wholes, dtype=object))])
 
 
 class _Direct:
@@ -153,7 +177,7 @@ class _Direct:
         gram = self.moments.sharp_gram([*self.inner, i, j])
         block = self.blocks.get(ctx.prec)
         if not block or block.gram is not gram:
-            block = self.blocks[ctx.prec] = _Block(gram, self.moments.block(self.inner, self.inner), {})
+            block = self.blocks[ctx.prec] = _Block(self.moments, gram, self.inner)
         if j in self.position:
             entry = self._inverse(block)[self.position[i], self.position[j]]
         elif i in self.position:
@@ -168,10 +192,10 @@ class _Direct:
         if gram is not block.gram:
             inverse = None
             if suits_floats(len(self.inner)):
-                if self.moments.is_derived or not self.moments.is_exact(self.inner):
+                if block.integers is None:
                     inverse = FloatInverse.of_balls(block.matrix)
                 else:
-                    inverse = FloatInverse.of_integers(block.gram.integers[np.ix_(self.inner, self.inner)])
+                    inverse = FloatInverse.of_integers(block.integers)
             if inverse is None:
                 inverse = invert_in_arb(block.matrix)
             self.inverses[ctx.prec] = block.gram, inverse
@@ -199,7 +223,7 @@ class _Direct:
             # correction is mostly rounding error.
             for _ in range(ctx.prec // _LEAST_BITS_PER_STEP):
                 guess = solution.mid()
-                correction = solve(products - block.matrix * guess)
+                correction = solve(products - block.times(guess))
                 solution = guess + correction
                 if len(self.inner) < _SMALLEST_REFINED or not _is_still_gaining(correction, solution):
                     break

@@ -26,7 +26,7 @@ Meaning: TypeAlias = Literal["decimal", "binary"]
 _TYPED_SINGLE_DIGITS = 6
 _EXACT_POWERS_OF_TEN = 22
 _UNITS = [fmpq(1, 10**places) for places in range(_EXACT_POWERS_OF_TEN + 1)]
-_MOST_PLAIN_LIMBS = 5
+_MOST_PLAIN_LIMBS = 10
 _USUAL_POWERS = np.array([float(10**places) for places in range(10)])
 _FIRST_ROWS = 4
 _CELLS_AT_ONCE = 1 << 15
@@ -150,14 +150,17 @@ def _through_text(values: NDArray[Any], most_digits: int | None) -> Column | Non
 def _binary(values: Floats, largest: float) -> Numbers:
     """Split the doubles into limbs, from the highest down, unless their magnitudes are far apart."""
     shift = LIMB_BITS - 1 - math.frexp(largest)[1]
-    if abs(shift) < 900:
-        rest = values * 2.0**shift
-        if shift >= 0 or np.count_nonzero(rest) == np.count_nonzero(values):
-            limbs = np.empty((_MOST_PLAIN_LIMBS, len(values)))
-            for used, limb in enumerate(limbs[::-1], start=1):
-                rest -= np.rint(rest, out=limb)
-                if not (rest[0] or rest.any()):
-                    return LimbColumn(limbs[-used:], fmpq(2) ** -(shift + LIMB_BITS * (used - 1)))
-                rest *= BASE
+    rest = np.abs(values)
+    smallest = float(rest.min()) or float(rest.min(initial=largest, where=rest > 0))
+    # The smallest cell's last bit is 53 below its highest one.
+    width = 1 - (math.frexp(smallest)[1] + shift - 53) // LIMB_BITS
+    if abs(shift) < 900 and width <= _MOST_PLAIN_LIMBS:
+        limbs = np.empty((width, len(values)))
+        np.multiply(values, 2.0**shift, out=rest)
+        for used, limb in enumerate(limbs[::-1], start=1):
+            rest -= np.rint(rest, out=limb)
+            if used == width or not (rest[0] or rest.any()):
+                return LimbColumn(limbs[-used:], fmpq(2) ** -(shift + LIMB_BITS * (used - 1)))
+            rest *= BASE
     fractions, exponents = np.frexp(values)
     return Scattered.from_exponents(LimbColumn.from_whole(fractions * 2.0**53, 2.0**53), exponents - 53, 2)

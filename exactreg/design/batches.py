@@ -24,6 +24,8 @@ from exactreg.readers.reading import CellRules, read_usual_columns
 from exactreg.readers.table import Chunk, DataSource, Piece
 from exactreg.values.limbs import Mask
 
+_TYPED_NUMBERS = ColumnInfo(has_numbers=True)
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -259,7 +261,7 @@ def _column_info(key: Key, column: Column, batch: Batch, chunk: Chunk, request: 
         check_level_count(key, levels)
         orders = frozenset([] if column.order is None else [column.order])
         return ColumnInfo(levels=levels, has_words=column.has_words, orders=orders)
-    info = ColumnInfo(True, column.binary, column.noise)
+    info = ColumnInfo(True, column.binary, column.noise) if column.binary or column.noise else _TYPED_NUMBERS
     if column.mark != ".":
         info = info._replace(marks=frozenset([column.mark]))
     if column.like_dates and not _is_asked_for_as_numbers(key[0], request):

@@ -15,7 +15,7 @@ import numpy as np
 from exactreg import limits
 from exactreg.design.centring import with_constants
 from exactreg.design.complete_rows import Batch
-from exactreg.design.expressions import Node
+from exactreg.design.expressions import Key, Node
 from exactreg.design.formula import Formula, Term, Variable, term_label
 from exactreg.design.schema import Schema
 from exactreg.errors import InputError, listed, quoted
@@ -135,8 +135,11 @@ def _parts(variable: Variable, levels: Sequence[str] | None, *, has_base: bool) 
 @lru_cache(maxsize=32)
 def _plan(
     formula: Formula, factors: tuple[tuple[Variable, tuple[str, ...]], ...]
-) -> tuple[Sequence[tuple[Part, ...]], Layout]:
-    """Each column of the design, as the parts whose product it is, and the names of the columns."""
+) -> tuple[Sequence[tuple[Part, ...]], Layout, dict[int, Key | None]]:
+    """Each column of the design, as the parts whose product it is, and the names of the columns.
+
+    Last come, by position, those that hold at most one numeric column of the data, with that column.
+    """
     levels = dict(factors)
     columns: dict[tuple[Part, ...], None] = {}  # A predictor that is its own instrument has one column.
 
@@ -168,7 +171,12 @@ def _plan(
     if len(layout.index) != len(layout.labels):
         twice = next(label for label in layout.labels if layout.labels.count(label) > 1)
         raise InputError(f"formula: two columns of the design would be called {quoted(twice)}. Rename one.")
-    return tuple(columns), layout
+    straight: dict[int, Key | None] = {0: None}
+    for position, parts in enumerate(columns, start=1):
+        numeric = [variable for variable, level in parts if level is None]
+        if len(numeric) <= 1 and all(variable.column for variable in numeric):
+            straight[position] = numeric[0].key if numeric else None
+    return tuple(columns), layout, straight
 
 
 @lru_cache(maxsize=8)
@@ -189,7 +197,8 @@ class Design:
             for variable in formula.variables[1:]:
                 if (info := schema.get(variable.key)) and info.levels is not None:
                     self.levels[variable] = _ordered_levels(variable, info.levels, info.orders)
-        self.columns, self.layout = _plan(formula, tuple((v, tuple(x)) for v, x in self.levels.items()))
+        factors = tuple([(variable, tuple(levels)) for variable, levels in self.levels.items()])
+        self.columns, self.layout, self._straight_from_data = _plan(formula, factors)
 
     @property
     def known_factors(self) -> Schema:
@@ -201,12 +210,7 @@ class Design:
 
         Rounding in x moves x^2 along with it, so products and functions take no part.
         """
-        noise = {0: 0.0}
-        for position, parts in enumerate(self.columns, start=1):
-            numeric = [variable for variable, level in parts if level is None]
-            if len(numeric) <= 1 and all(variable.column for variable in numeric):
-                noise[position] = schema[numeric[0].key].noise if numeric else 0.0
-        return noise
+        return {j: schema[key].noise if key else 0.0 for j, key in self._straight_from_data.items()}
 
     def restricted(self, terms: Collection[str]) -> Design:
         """The same columns, needing just the variables of these terms. The other terms' columns are ones."""

@@ -178,7 +178,7 @@ def summarise_chunk(chunk: Chunk, columns: Sequence[Numbers | Labels], used_rows
         chunk.size,
         _sightings(chunk, used_rows) if chunk.row_labels else {},
         [cells.total() for cells in numeric],
-        [cells.take(slice(-1, None)).total() for cells in numeric] if is_last_used else [],
+        [cells.cell(-1) for cells in numeric] if is_last_used else [],
         partial(chunk.place, chunk.size - 1),
     )
 

@@ -53,10 +53,9 @@ class Aliasing:
     def resolve(self, columns: Sequence[int]) -> tuple[Tableau, dict[int, Alias]]:
         """The tableau swept on the columns that are not aliased, and the relations of those that are."""
         # The inverse is needed anyway, and where it is finite, it proves the rank.
-        is_promising = self.moments.is_derived or (
-            len(columns) >= _SMALLEST_SCREENED and not self._suspects(columns)
-        )
-        if is_promising and self._is_clearly_independent(whole := Tableau(self.moments, columns)):
+        if not self._suspects(columns) and self._is_clearly_independent(
+            whole := Tableau(self.moments, columns)
+        ):
             return whole, {}
         exact = [j for j in columns if j not in self.moments.inexact]
         dependent = self._exactly_dependent(exact)
@@ -65,7 +64,7 @@ class Aliasing:
             return tableau, dependent
         rest = [j for j in columns if j not in dependent]
         suspects = self._suspects(rest)
-        if not suspects and not is_promising and self._is_clearly_independent(tableau):
+        if not suspects and dependent and self._is_clearly_independent(tableau):
             return tableau, dependent
         tableau, found = self._one_by_one(rest, suspects)
         if any(i in found for alias in dependent.values() for i in alias.basis):
@@ -143,6 +142,8 @@ class Aliasing:
         """With columns scaled to length 1, no combination is shorter than 1/sqrt(trace of the inverse)."""
         reach = 2 * ROUNDINGS * max(self.noise.values(), default=0)
         with precision(FIRST_PRECISION):
+            if not reach:
+                return all(tableau.ball(j, j).is_finite() for j in tableau.swept)
             trace = sum((tableau.ball(j, j) * self.moments.raw.ball(j, j) for j in tableau.swept), arb(0))
             return bool(trace.is_finite() and trace * len(tableau.swept) * reach**2 < 1)
 

@@ -40,6 +40,8 @@ def cross_products(
         ]
         return np.asarray(sum(products[1:], products[0]))
     sums = _limb_products([x.limbs for x in left], [x.limbs for x in right or ()])
+    if sums.shape == (len(left), len(right or left)):
+        return sums.astype(object)
     widths = [vector.width for vector in (*left, *(right or ()))]
     if sums.size > _PRODUCTS_AT_ONCE and 1 < max(widths) <= min(2 * min(widths) + 2, _ROWS_PER_INT64 // size):
         return _gathered_by_diagonals(sums, left, right or left)
@@ -50,7 +52,11 @@ def _limb_products(left: list[Floats], right: list[Floats]) -> NDArray[np.int64]
     """The sum over rows of each left limb times each right one, or with none of those, each left one."""
     size, height = left[0].shape[1], sum(map(len, left))
     width = sum(map(len, right)) if right else height
-    if not right and height <= _MOST_LIMBS_UNSYMMETRIC and size >= BLOCK_ROWS:
+    if size <= BLOCK_ROWS:
+        a = np.concatenate(left)
+        in_one_block: NDArray[np.int64] = a.dot((np.concatenate(right) if right else a).T).astype(np.int64)
+        return in_one_block
+    if not right and height <= _MOST_LIMBS_UNSYMMETRIC:
         # BLAS's general product of a few rows is twice as fast as its symmetric one. A spare row selects it.
         left = [*left, left[0][:1]]
     step = BLOCK_ROWS * min(_BLOCKS_AT_ONCE, max(1, _PRODUCTS_AT_ONCE // (height * width)))
@@ -144,7 +150,7 @@ def mirrored(convert: Callable[[Any], Any], symmetric: NDArray[Any]) -> NDArray[
     return whole
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, slots=True)
 class Gram:
     """Entry (i, j) is integers[i, j] * scales[i] * scales[j] * unit. Sums add in any order."""
 
@@ -174,6 +180,8 @@ class Gram:
 
     def block(self, rows: Sequence[int], columns: Sequence[int]) -> fmpz_mat:
         """Some of the integers, before scaling."""
+        if len(rows) * len(columns) <= _SMALL_BLOCK:
+            return fmpz_mat(len(rows), len(columns), [self.integers[i, j] for i in rows for j in columns])
         integers = self.integers.take(rows, 0).take(columns, 1)
         if rows == columns and len(rows) > _SMALL_BLOCK:
             integers = mirrored(np.frompyfunc(fmpz, 1, 1), integers)

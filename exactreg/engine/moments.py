@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from flint import arb, arb_mat, ctx, fmpq, fmpz_mat
 from exactreg.engine.gram import Gram, mirrored
 from exactreg.values.expression import Matrix
 from exactreg.values.limbs import Floats
+from exactreg.values.precision import computed_once
 from exactreg.values.rounding import FIRST_PRECISION
 
 _BITS_OF_A_DOUBLE = 1000
@@ -37,10 +39,14 @@ class Moments:
         self._depth = depth
         self.gram, self._sharpen, self._bits = gram, sharpen, FIRST_PRECISION
         self.size = len(gram.scales)
-        self.inexact = frozenset(i for i, error in enumerate(gram.errors) if error)
+        self.inexact = frozenset(compress(range(self.size), gram.errors))
         self._norms: tuple[Gram, list[arb]] | None = None
+
+    @computed_once
+    def _span(self) -> int:
         # The integers of an inexact column are as long as the precision made them, so its size is used.
-        self._span = max(
+        gram = self.gram
+        return max(
             abs(_log2(gram.entry(k, k)) - _log2(gram.entry(0, 0)))
             if k in self.inexact
             else int(gram.integers[k, k]).bit_length()

@@ -12,6 +12,7 @@ from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
+from operator import mul
 from typing import Protocol
 
 import numpy as np
@@ -53,7 +54,7 @@ progress: ContextVar[Callable[[float], None] | None] = ContextVar("progress", de
 """If set, it is told what part of a long job is done, from 0 to 1."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sums:
     """What some rows add up to."""
 
@@ -102,8 +103,9 @@ def _assumptions(schema: Schema) -> frozenset[object]:
 
 
 def row_weights(batch: Batch, request: ReadOptions) -> LimbColumn | None:
-    vectors = [batch.numbers(name) for name in (request.weights, request.frequencies) if name]
-    return reduce(LimbColumn.__mul__, vectors) if vectors else None
+    if not (request.weights or request.frequencies):
+        return None
+    return reduce(mul, [batch.numbers(name) for name in (request.weights, request.frequencies) if name])
 
 
 def _count(batch: Batch, request: ReadOptions) -> int:

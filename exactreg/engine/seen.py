@@ -59,7 +59,7 @@ def fingerprint(batch: Batch, size: int) -> int:
     return zlib.crc32(repr([size, *(list(_checksums(cells)) for cells in columns)]).encode(errors="replace"))
 
 
-@dataclass(frozen=True)
+@dataclass
 class SeenChunks:
     """The chunks in order, each with its size, while they are small. Else just their fingerprints."""
 

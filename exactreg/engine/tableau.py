@@ -47,7 +47,7 @@ class Tableau:
         self._depth: int = parent._depth + 1 if parent else 0
         self._pivot = min(self.swept ^ parent.swept) if parent else -1
         self._direct = _Direct(moments, self.swept)
-        self._is_exact = moments.is_exact(list(self.swept))
+        self._is_exact = self._direct.is_exact
         self._balls: dict[tuple[int, int, int], arb] = {}
         self._whole: arb_mat | None = None
         self._fractions: dict[tuple[int, int], fmpq] = {}
@@ -157,24 +157,25 @@ class _Direct:
     def __init__(self, moments: Moments, swept: frozenset[int]) -> None:
         self.moments, self.inner = moments, sorted(swept)
         self.position = {column: position for position, column in enumerate(self.inner)}
+        self.is_exact = moments.is_exact(self.inner)
         self.blocks: dict[int, _Block] = {}
         self.inverses: dict[int, tuple[Gram, Any]] = {}
         self.exact_gram: Gram | None = None
         self.solved: dict[int, fmpq_mat] = {}
 
     def _factor(self, gram: Gram, i: int, j: int) -> fmpq:
-        """What turns an entry (i, j) of the integers' tableau into the true one."""
-        factor = gram.unit
-        for k in (i, j):
-            factor = factor / (gram.scales[k] * gram.unit) if k in self.position else factor * gram.scales[k]
-        return factor
+        """What turns an entry (i, j) of the integers' tableau into the true one. If j is swept, so is i."""
+        a, b = gram.scales[i], gram.scales[j]
+        if i not in self.position:
+            return a * b * gram.unit
+        return 1 / (a * b * gram.unit) if j in self.position else b / a
 
     def ball(self, i: int, j: int) -> arb:
         if not self.inner:
             return self.moments.ball(i, j)
         if i not in self.position and j in self.position:
             return -self.ball(j, i)
-        gram = self.moments.sharp_gram([*self.inner, i, j])
+        gram = self.moments.sharp_gram((i, j) if self.is_exact else self.inner)
         block = self.blocks.get(ctx.prec)
         if not block or block.gram is not gram:
             block = self.blocks[ctx.prec] = _Block(self.moments, gram, self.inner)

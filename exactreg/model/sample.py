@@ -18,14 +18,14 @@ from exactreg.engine.scan import Runner, Sums, changed, row_weights, run_here, s
 from exactreg.errors import InputError, Undefined, listed, quoted
 from exactreg.phrases import say
 from exactreg.readers.table import DataSource
-from exactreg.values.precision import lock_released
+from exactreg.values.precision import computed_once, lock_released
 
 if TYPE_CHECKING:
     from exactreg.engine.passes.effects import AbsorbedEffects
     from exactreg.engine.passes.rows import RowStore
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Source:
     """Where the rows are, for whatever needs them again."""
 
@@ -46,7 +46,7 @@ class Source:
         return self.rows.depth()
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Sample:
     layout: Layout
     formula: Formula
@@ -68,7 +68,7 @@ class Sample:
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in self.__dict__.items() if name != "aliasing"}
 
-    @cached_property
+    @computed_once
     def aliasing(self) -> Aliasing:
         """Its cross-products are those that a fit solves: within any absorbed effects."""
         moments = self.effects.within if self.effects else self.known_moments

@@ -35,14 +35,16 @@ def as_cells(cells: Any, place: Place) -> Any:
     if isinstance(cells, MixedCells):
         return cells
     if type(cells) is not np.ndarray:
-        if hasattr(cells, "iloc") or hasattr(cells, "nlevels"):
+        # The class is asked, since a column of polars is slow to find that it lacks an attribute.
+        kind = type(cells)
+        if hasattr(kind, "has_nulls") and str(cells.dtype) == "Float64":
+            cells = cells.to_numpy()  # A column of polars, whose nulls become NaN.
+        elif hasattr(kind, "iloc") or hasattr(kind, "nlevels"):
             if cells.ndim == 1 and not isinstance(cells.dtype, np.dtype) and not hasattr(cells, "sparse"):
                 return _from_pandas_extension(cells.array, place)
             cells = cells.to_numpy()
         elif hasattr(cells, "codes") and hasattr(cells, "categories"):
             return _from_pandas_extension(cells, place)
-        elif hasattr(cells, "has_nulls") and str(cells.dtype) == "Float64":
-            return cells.to_numpy()  # A column of polars, whose nulls become NaN.
         elif hasattr(cells, "__arrow_c_stream__") or hasattr(cells, "__arrow_c_array__"):
             return _as_arrow(cells, place)
         if isinstance(cells, np.ma.MaskedArray):

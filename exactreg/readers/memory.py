@@ -40,14 +40,14 @@ class Columns(DataSource):
     ) -> None:
         self.label, self.decimal, self.sheet_rows = label, decimal, sheet_rows
         self.may_have_totals = may_have_totals
-        self.names = [clean_name(name) for name in names]
+        self.names = list(map(clean_name, names))
         self.columns = list(columns)
         self.index = self._common_index() if index is None else index
         self.prepared: set[int] = set()
 
     def _common_index(self) -> Any:
-        indexes = [cells.index for cells in self.columns if hasattr(cells, "iloc")]
-        if not all(index.equals(indexes[0]) for index in indexes):
+        indexes = [cells.index for cells in self.columns if hasattr(type(cells), "iloc")]
+        if indexes and not all(index.equals(indexes[0]) for index in indexes):
             raise InputError(
                 f"{self.label}: the pandas columns have different indexes, so their rows may not belong "
                 "together. Align them, or pass arrays."
@@ -136,7 +136,7 @@ def from_object(data: Any, decimal: Mark | None = None) -> Columns:
         return table(list(data), list(data.values()), may_have_totals=False)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return table(data.dtype.names, [data[name] for name in data.dtype.names], may_have_totals=False)
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
+    if hasattr(type(data), "iloc") and hasattr(data, "columns"):
         named = list(data.items())
         return table([name for name, _ in named], [series for _, series in named], index=data.index)
     if hasattr(data, "get_columns"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from exactreg.readers.cells.column import MixedCells
 from exactreg.readers.cells.labels import tidy
 from exactreg.values.grammar import Mark, is_number
 from exactreg.values.limbs import Indices
+from exactreg.values.precision import computed_once
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,7 +116,7 @@ class DataSource:
         """The parts that a cluster's workers can open and read on their own."""
         return [self]
 
-    @cached_property
+    @computed_once
     def _positions(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}
         for position, name in enumerate(self.names):
@@ -136,7 +137,7 @@ class DataSource:
         return ""
 
     def position(self, name: str) -> int:
-        found = self.find(name)
+        found = self._positions.get(name) or self.find(name)
         if len(found) > 1:
             places = " and ".join(str(position + 1) for position in found[:5])
             raise InputError(

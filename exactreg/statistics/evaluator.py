@@ -105,7 +105,7 @@ class Evaluator:
     @property
     def all_coefficients(self) -> tuple[str, ...]:
         """With the aliased columns too, which have no value."""
-        return (INTERCEPT, *self.columns) if self.intercept else self.columns
+        return (INTERCEPT, *self.fit.columns) if self.intercept else self.fit.columns
 
     @property
     def aliases(self) -> dict[str, Alias]:

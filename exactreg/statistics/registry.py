@@ -28,6 +28,7 @@ CORRELATION: Bounds = (-1, 1)
 
 ROBUST_ERRORS, EFFECTS, INSTRUMENTS = Feature.ROBUST_ERRORS, Feature.EFFECTS, Feature.INSTRUMENTS
 ANY_ESTIMATOR = EFFECTS | INSTRUMENTS
+_PLAIN = Feature.NONE
 
 _REASONS = {
     INSTRUMENTS: say("it does not apply to two-stage least squares"),
@@ -111,7 +112,7 @@ class Quantity(Generic[P]):
         return not fit.features & self._excluded
 
     def _variant(self, fit: Fit) -> Callable[Concatenate[Any, P], Expr] | None:
-        if not fit.features:
+        if fit.features is _PLAIN:
             return None
         refuse_features(fit.features & self._excluded)
         return next((formula for features, formula in self.variants.items() if features & fit.features), None)

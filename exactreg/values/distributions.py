@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from flint import acb, arb, ctx, fmpq
+from flint import acb, arb, arb_poly, ctx, fmpq
 
 from exactreg.values import surd
 from exactreg.values.surd import Exact, Surd
@@ -17,6 +17,8 @@ INFINITE_DF = 0
 """As the second degrees of freedom, it stands for their limit: t is normal, and F df1 is chi-squared."""
 
 _LARGEST_CLOSED_FORM = 2000
+_MOST_DF_IN_CLOSED_FORM = 300
+_MOST_BITS_CANCELLED = 56
 _MOST_NEWTON_STEPS = 300
 _MOST_SPARE_TERMS = 20_000
 
@@ -30,6 +32,10 @@ def f_tail(f: arb, df1: int, df2: int) -> arb:
         return arb(1).union(f_tail(f.upper(), df1, df2)) if f.upper() > 0 else arb(1)
     if df2 == INFINITE_DF:
         return (f * df1 / 2).gamma_upper(arb(fmpq(df1, 2)), regularized=1)
+    if df1 == 1 and df2 <= _MOST_DF_IN_CLOSED_FORM:
+        tail = _t_tail(f, df2)
+        if tail.rel_accuracy_bits() > ctx.prec - _MOST_BITS_CANCELLED:
+            return tail
     a, b = arb(fmpq(df2, 2)), arb(fmpq(df1, 2))
     with ctx.workprec(ctx.prec + df2.bit_length()):
         tail, slope = _tail_and_slope(f.mid(), df1, df2)
@@ -38,6 +44,26 @@ def f_tail(f: arb, df1: int, df2: int) -> arb:
         # The slope in log f is the series' front factor, whose own logarithm has a slope below a + b.
         spread = (f / f.mid()).log().abs_upper()
         return tail + arb(0, (slope * spread * ((a + b) * spread).exp()).upper())
+
+
+def _t_tail(f: arb, df: int) -> arb:
+    """The two-sided tail of t, as a finite sum in the angle whose tangent is t over the root of df."""
+    ratio = f / df
+    cosine_squared = 1 / (ratio + 1)
+    series = _t_polynomial(df, ctx.prec)(cosine_squared)
+    if df % 2 == 0:
+        return 1 - (ratio * cosine_squared).sqrt() * series
+    tangent = ratio.sqrt()
+    return 1 - (tangent.atan() + tangent * cosine_squared * series) * 2 / arb.pi()
+
+
+@lru_cache(maxsize=64)
+def _t_polynomial(df: int, _precision: int) -> arb_poly:
+    coefficients, term = [], arb(1)
+    for k in range(2 + df % 2, df + 1, 2):
+        coefficients.append(term)
+        term = term * (k - 1) / k
+    return arb_poly(coefficients)
 
 
 def _front(f: arb, df1: int, df2: int) -> tuple[arb, arb, arb]:

@@ -24,13 +24,19 @@ Operator: TypeAlias = Literal[
 
 T = TypeVar("T")
 
+_ZERO, _TWO = arb(0), arb(2)
+
 
 class Unknown(Exception):
     """A tree with a `Symbol` in it was asked for its value."""
 
 
 def rational(value: Rational) -> fmpq:
-    return fmpq(*value.as_integer_ratio()) if isinstance(value, Fraction | Decimal) else fmpq(value)
+    return (
+        fmpq(value)
+        if isinstance(value, (int, fmpq)) or not hasattr(value, "as_integer_ratio")
+        else fmpq(*value.as_integer_ratio())
+    )
 
 
 class Expr:
@@ -264,10 +270,16 @@ def _whole(ball: arb) -> int:
 
 def _ball_power(base: arb, exponent: arb) -> arb:
     # Arb's own power is NaN for a ball that holds zero.
+    if exponent == _TWO:
+        return base * base
     product = arb(1)
     for _ in range(_whole(exponent)):
         product *= base
     return product
+
+
+def _ball_root(x: arb) -> arb:
+    return (x if x > _ZERO or x < _ZERO or not x.is_finite() else x.nonnegative_part()).sqrt()
 
 
 RULES: dict[Operator, Rule] = {
@@ -278,9 +290,7 @@ RULES: dict[Operator, Rule] = {
     "^": Rule(_ball_power, surd.power),
     "neg": Rule(operator.neg, surd.negate),
     "abs": Rule(abs, surd.absolute),
-    "sqrt": Rule(
-        lambda x: (x if x < 0 or not x.is_finite() else x.nonnegative_part()).sqrt(), surd.square_root
-    ),
+    "sqrt": Rule(_ball_root, surd.square_root),
     "log": Rule(lambda x: x.log(), lambda x: fmpq(0) if surd.signed_square(x) == 1 else None),
     "pi": Rule(arb.pi, None),
     "f_tail": Rule(

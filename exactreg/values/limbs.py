@@ -173,12 +173,10 @@ class LimbColumn:
         return fractions
 
     def cell(self, row: int) -> fmpq:
-        return self.scale * sum(
-            int(limb) << LIMB_BITS * k for k, limb in enumerate(self.limbs[:, row].tolist())
-        )
+        return self.scale * _joined(self.limbs[:, row])
 
     def total(self) -> fmpq:
-        return LimbColumn(np.einsum("kr->k", self.limbs)[:, None], self.scale).cell(0)
+        return self.scale * _joined(np.einsum("kr->k", self.limbs))
 
     def signs(self) -> Floats:
         """The highest limb that is not zero outweighs all below it."""
@@ -284,6 +282,13 @@ class LimbColumn:
         return LimbColumn(self.limbs * mask, self.scale, self.error)
 
 
+def _joined(limbs: Floats) -> int:
+    total = 0
+    for limb in limbs.tolist()[::-1]:
+        total = (total << LIMB_BITS) + int(limb)
+    return total
+
+
 def floor_log2(value: fmpq) -> int:
     exponent = int(value.p.bit_length() - value.q.bit_length())
     return exponent if value >= fmpq(2) ** exponent else exponent - 1
@@ -368,6 +373,9 @@ class Scattered:
         sums = [np.bincount(self.codes, limb, len(self.factors)) for limb in self.mantissas.limbs]
         by_factor = LimbColumn(np.array(sums), self.mantissas.scale)
         return sum((by_factor.cell(code) * factor for code, factor in enumerate(self.factors)), _ZERO)
+
+    def cell(self, row: int) -> fmpq:
+        return self.mantissas.cell(row) * self.factors[self.codes[row]]
 
     def outliers(self) -> Mask | None:
         """The rows far from the commonest magnitude."""

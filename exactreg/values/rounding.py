@@ -182,13 +182,18 @@ def to_bits(expr: Expr, bits: int) -> tuple[int, int]:
     return int(mantissa), exponent
 
 
+def decided_float(ball: arb) -> float | None:
+    """The double of ordinary size that is nearest to every number of the ball, if there is one."""
+    # Arb rounds to nearest, so two ends that agree settle it.
+    low = float(ball.lower())
+    return low if 1e-300 < abs(low) < 1e300 and low == float(ball.upper()) else None
+
+
 def to_float(expr: Expr) -> float:
     """The nearest double: a subnormal, zero or an infinity where the range ends."""
     with precision(FIRST_PRECISION):
-        ball = expr.ball()
-        # Arb rounds to nearest, so two ends that agree settle it.
-        if 1e-300 < abs(low := float(ball.lower())) < 1e300 and low == float(ball.upper()):
-            return low
+        if (nearest := decided_float(expr.ball())) is not None:
+            return nearest
     mantissa, exponent = _significant(expr, 2, 53, -1074)
     if not mantissa and is_zero(expr) and not _is_proven(expr, fmpq(0)):
         # Whether or not the value is zero, an enclosure below the smallest double settles its float.

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactreg.statistics.arguments import resolve
+from exactreg.statistics.by_term import quick_doubles
 from exactreg.statistics.evaluator import Evaluator, value_of
 from exactreg.statistics.registry import QUANTITIES
 from exactreg.values.value import Value
@@ -28,7 +29,7 @@ class _LazyByTerm(dict[str, Held]):
     """
 
     def __init__(self, evaluator: Evaluator, *arguments: str) -> None:
-        super().__init__(dict.fromkeys(evaluator.all_coefficients, _NOT_STORED))
+        dict.__init__(self, dict.fromkeys(evaluator.all_coefficients, _NOT_STORED))
         self._evaluator, self._arguments = evaluator, arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -68,11 +69,10 @@ class _LazyByTerm(dict[str, Held]):
 
 
 class ByTerm(_LazyByTerm[Value]):
-    """One statistic of every coefficient, as in `model.coef["x1"]`."""
+    """One statistic of every coefficient, as in `model.coef["x1"]`.
 
-    def __init__(self, evaluator: Evaluator, stat: str, *earlier: str) -> None:
-        """`earlier` are the statistic's arguments before the term."""
-        super().__init__(evaluator, stat, *earlier)
+    Its arguments are the statistic's name, and then any arguments of the statistic that precede the term.
+    """
 
     def __getitem__(self, term: str) -> Value:
         stat, *args = *self._arguments, term
@@ -80,11 +80,44 @@ class ByTerm(_LazyByTerm[Value]):
             return value_of(QUANTITIES[stat], self._evaluator, *args)
         return value_of(self._evaluator.get, resolve(self._evaluator, f"{stat}[{','.join(args)}]"))
 
+    def values(self) -> Any:
+        if self._arguments[1:]:
+            return super().values()
+        doubles = zip(dict.keys(self), quick_doubles(self._evaluator, self._arguments[0]), strict=True)
+        return [
+            self[term] if double is None else _ValueWithDouble(self, term, double) for term, double in doubles
+        ]
+
+    def items(self) -> Any:
+        return dict(zip(self, self.values(), strict=True)).items()
+
     def to_pandas(self) -> Any:
         """A Series of the nearest doubles."""
         import pandas as pd
 
         return pd.Series(np.array(self), index=list(self), name=self._arguments[0])
+
+
+class _ValueWithDouble(Value):
+    """Its nearest double is known already, and its tree is built when anything else is asked of it."""
+
+    __slots__ = ("_double", "_statistic", "_term")
+
+    def __init__(self, statistic: ByTerm, term: str, double: float) -> None:
+        self._statistic, self._term, self._double = statistic, term, double
+
+    def __float__(self) -> float:
+        return self._double
+
+    @property
+    def reason(self) -> None:
+        return None
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Value.__slots__:
+            raise AttributeError(name)
+        Value.__init__(self, self._statistic[self._term].expr)
+        return getattr(self, name)
 
 
 class CovarianceMatrix(_LazyByTerm[ByTerm]):

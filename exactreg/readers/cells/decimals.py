@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from flint import fmpq
 from numpy.typing import NDArray
 
@@ -63,26 +64,30 @@ def from_nearest_doubles(cells: Any, doubles: Floats) -> Column | None:
         rows = offsets.searchsorted(at, side="right") - 1
         places[rows] = -np.clip(_cast(text, at + 1, ends[rows], pa.float64()), -1e9, 1e9)
         ends[rows] = at
-    at, points = arrow.locate(characters == ord("."), offsets)
-    with_point = slice(None) if len(at) == len(cells) else points[1:] > points[:-1]
-    places[with_point] += ends[with_point] - at - 1
+    point = arrow.values(pc.find_substring(cells, "."))
+    places += (ends - offsets[:-1] - 1 - point) * (point >= 0)
     if places.min() < 0 or places.max() >= len(_POWERS_OF_TEN) or np.diff(offsets).max() > _LONGEST_DOUBLE:
         return None
-    rough = np.abs(doubles) * _POWERS_OF_TEN[places]
+    rough = np.abs(doubles) * _POWERS_OF_TEN.take(places)
     is_long = rough >= 10.0**TYPED_DIGITS
-    digits = [(characters.take(ends - k, mode="clip") - np.uint8(ord("0"))) * is_long for k in (1, 2, 3, 4)]
-    if rough.max() >= 1e18 or max(digit.max() for digit in digits) > 9:
+    if rough.max() >= 1e18 or len(text) < 4:
         return None
-    low = (digits[0] + 10 * digits[1]) + 100.0 * (digits[2] + 10 * digits[3])
-    unit = 1.0 + 9999.0 * is_long
-    whole = np.rint((rough - low) / unit).astype(np.int64) * unit.astype(np.int64) + low.astype(np.int64)
-    noise = text_noise(_most_digits(whole, places, (digits[0] > 0) & (places > 0)))
+    # Each four consecutive characters, seen as one integer, so that one look-up fetches all four.
+    fours = np.ndarray(len(text) - 3, "<u4", text, strides=1)[np.maximum(ends - 4, 0)]
+    fours = (fours ^ 0x30303030) * is_long
+    if fours.view(np.uint8).max() > 9:
+        return None
+    pairs = (fours * 10 + (fours >> 8)) & 0x00FF00FF
+    low = (pairs & 0xFF) * 100 + (pairs >> 16)
+    unit = 1 + 9999 * is_long
+    whole = np.rint((rough - low) / unit).astype(np.int64) * unit + low
+    noise = text_noise(_most_digits(whole, places, (fours >= 1 << 24) & (places > 0)))
     signs, most = np.copysign(1.0, doubles), int(places.max())
     if most - places.min() > _WIDEST_SPREAD:
         mantissas = LimbColumn.from_integers(whole * signs.astype(np.int64))
         return Column(Scattered.from_exponents(mantissas, -places, 10), noise=noise)
     # A mantissa takes three limbs. Bringing all cells to the same places may carry into two more.
-    limbs, scales = room_for_sums(3, len(cells)), _POWERS_OF_TEN[most - places] * signs
+    limbs, scales = room_for_sums(3, len(cells)), _POWERS_OF_TEN.take(most - places) * signs
     for k in range(3):
         np.multiply(whole >> k * LIMB_BITS & (1 << LIMB_BITS) - 1, scales, out=limbs[k])
     return Column(LimbColumn.from_sums(limbs, fmpq(1, 10**most)), noise=noise)

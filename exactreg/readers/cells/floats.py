@@ -66,7 +66,10 @@ def _scale_to_whole(columns: Sequence[Floats], places: list[int], out: Floats) -
     powers = _USUAL_POWERS.take(places)[:, None]
     cells = np.array(columns) if len(columns) > 1 else np.ascontiguousarray(columns[0])[None]
     np.rint(np.multiply(cells, powers, out=out), out=out)
-    sizes = np.maximum(np.maximum.reduce(out, axis=1), -np.minimum.reduce(out, axis=1))
+    if out.size <= _CELLS_AT_ONCE:
+        sizes = np.maximum.reduce(np.abs(out), axis=1)
+    else:
+        sizes = np.maximum(out.max(axis=1), -out.min(axis=1))  # This spares a large temporary array.
     if np.count_nonzero(differs := out / powers != cells):
         sizes[differs.any(axis=1)] = np.nan
     return list(sizes.tolist())

@@ -153,6 +153,12 @@ def df_residual(m: Evaluator) -> Expr:
     return df_total(m) - df_regression(m)
 
 
+@df_residual.shortcut
+def _df_of_the_fit(m: Evaluator) -> Expr:
+    n(m)  # Raises `Undefined` where there is no data.
+    return Number(m.fit.df_residual)
+
+
 @df_residual.variant(EFFECTS)
 def _df_beside_effects(m: Evaluator) -> Expr:
     return n(m) - k(m) - df_absorbed(m)

@@ -244,7 +244,7 @@ class OpenTable:
         # Where no heading names the columns, a figure with nothing beside it need not be an estimate.
         is_named = not heading.is_bare or heading.columns[0].label == "Estimate"
         # Stata sets figures such as sigma_u alone in the column of coefficients.
-        is_named &= not heading.has_bar or len(cells) > 1
+        is_named &= not (len(cells) == 1 and label in ("sigma_u", "sigma_e", "rho"))
         if not set(stats).isdisjoint(ESTIMATES) and (len(stats) > 1 or goes_on or is_named):
             self.run.add_row(number, label)
         elif heading.has_estimates and OF_A_MODEL.isdisjoint(stats):

@@ -29,6 +29,7 @@ from exactreg.design.formula import parse_formula
 from exactreg.errors import InputError, listed
 from exactreg.model.loading import load_sample
 from exactreg.model.options import DataOptions, definitions, file_options
+from exactreg.names import INTERCEPT
 from exactreg.phrases import Phrase, say
 from exactreg.readers.bundled import bundled_case
 from exactreg.readers.sources import open_table
@@ -234,10 +235,14 @@ class _Matching:
         given = _estimates_given(outcome.section) if isinstance(outcome, Reproduced) else 0
         readings, fit = self.readings.get(model), self.declared[model]
         is_table = model.layout not in ("sentence", "worked")
-        if not (self.search and readings and is_table) or given >= len(printed_estimates(model)):
+        wanted = len(printed_estimates(model))
+        if isinstance(outcome, Reproduced) and outcome.fit.sample.formula.effects and INTERCEPT in model.rows:
+            wanted -= 1  # Programs define the constant beside absorbed effects in different ways.
+        if not (self.search and readings and is_table) or given >= wanted:
             return None
         coded = [] if fit.is_complete else [*self.session.fits_before(model), *self.script.fits_near(model)]
-        any_rows = not fit.is_complete and (model.layout != "output" or bool(readings.doubt))
+        # A program's output that stands alone is taken to claim all the rows.
+        any_rows = not fit.is_complete and bool(model.layout != "output" or readings.doubt or self.terms)
         best = None
         for own, guess, subgroup in self.search.guesses(readings, coded, any_rows=any_rows):
             with suppress(InputError):
@@ -246,11 +251,12 @@ class _Matching:
                     best, given = found, _estimates_given(found.section)
                     if subgroup:
                         found.notes.append(say("it is of the rows with {condition}", condition=subgroup))
-            if given >= len(printed_estimates(model)):
+            if given >= wanted:
                 break
         if best is None:
             return None
-        if isinstance(outcome, Disagreement) and not readings.doubt and outcome.response != best.fit.response:
+        is_of_another_response = isinstance(outcome, Disagreement) and outcome.response != best.fit.response
+        if is_of_another_response or (model.omits_terms and not coded):
             best.notes.append(say("it is a fit of {formula}", formula=best.fit.fit.formula))
         if others := [row for row in printed_estimates(model) if row not in best.names]:
             best.notes.append(

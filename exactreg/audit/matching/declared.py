@@ -182,7 +182,9 @@ def _read_text_row(fit: DeclaredFit, label: str, cell: str) -> None:
 
 
 def unexplained_method(fit: DeclaredFit, text: str) -> str | None:
-    """Words that speak of effects or instruments, where none were found in the text."""
+    """Words that speak of another estimator, or of effects or instruments that were not found."""
+    if other := _search(r"\b(?:[mo]?logit|logistic|[mo]?probit|tobit|poisson|marginal effects?)\b", text):
+        return other[0]
     of_effects = None if fit.effects else _search(r"fixed.effects?|\bwithin\b|absorb\w*", text)
     of_instruments = None if fit.endogenous else _search(r"instrument\w*|\b[2t]sls\b|two.stage", text)
     return found[0] if (found := of_effects or of_instruments) else None

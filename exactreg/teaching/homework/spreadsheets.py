@@ -95,7 +95,7 @@ def _worksheets(content: bytes, path: Path) -> list[list[SheetRow]]:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}.") from None
     tables = []

@@ -22,7 +22,9 @@ def test_labels_that_name_no_column_ask_for_the_formula():
 def test_hidden_controls_are_named_as_the_reason():
     rows, legend = journal_rows(models=[("x1", "x2", "x3")])
     text = fixed_width([*rows[:6], *rows[8:10], ["Controls", "Yes"], *rows[10:]]) + legend
-    assert "does not show all of the model's terms" in notes(exactreg.check(text, DATA))
+    assert "it is a fit of y ~ x1 + x2 + x3" in notes(exactreg.check(text, DATA))
+    more = DATA | {"x4": DATA["x1"][::-1]}
+    assert "does not show all of the model's terms" in notes(exactreg.check(text, more))
 
 
 def test_a_journal_may_hide_terms_and_not_say_so():

@@ -79,7 +79,7 @@ def test_stars_that_were_not_earned(data):
 def test_hidden_controls_need_the_formula():
     rows, notes = journal_rows(models=[("x1", "x2", "x3")])
     text = fixed_width([*rows[:6], *rows[8:10], ["Controls", "Yes"], *rows[10:]]) + notes
-    assert not {"correct", "wrong"} & set(exactreg.check(text, DATA).counts)
+    assert not {"correct", "wrong"} & set(exactreg.check(text, DATA | {"x4": DATA["x1"][::-1]}).counts)
     assert exactreg.check(text, DATA, "y ~ x1 + x2 + x3").counts == {"correct": 8}
     assert exactreg.check(text).passed
 

@@ -64,6 +64,14 @@ class ResemblingColumns(ColumnFinder):
             return (column_variable(column)._replace(as_factor=True),)
         return self.exact.term(label) or self._factor_with(level or name, others) or super().term(label)
 
+    def _part(self, name: str, level: str | None) -> str | None:
+        # R runs a factor's name and its level together.
+        for column, levels in self.levels.items() if level is None and not self.exact.name(name) else ():
+            stems = (name.removesuffix(own) for own in levels if name.endswith(own) and name[-2:-1] != " ")
+            if any(self.name(stem) == column for stem in stems):
+                return f"C({column_variable(column).source})"
+        return super()._part(name, level)
+
     def _factor_with(self, level: str, other_parts: Sequence[object]) -> Term | None:
         """A row may be named after its level alone, as "Female" is."""
         wanted = squashed(re.split(r"\(|\bvs\b", level)[0])

@@ -30,6 +30,7 @@ _MOST_COLUMNS = 40
 """So many are tried as the response, or for the one row that resembles none."""
 _MOST_HIDDEN = 60
 """A table may hide so many levels of a factor."""
+_MOST_CONTROLS = 10
 _MOST_SUBGROUPS = 8
 _MOST_SUBSETS = 130
 _MOST_CODED_FITS = 40
@@ -145,6 +146,8 @@ class FitSearch:
         is_stated = own.model.layout == "output" and not own.doubt and not own.is_response_guessed
         if unknown > 1 or own.fit.is_complete or is_stated or len(own.model.rows) > _MOST_COLUMNS:
             return
+        if own.model.omits_terms and not (unknown or own.given):
+            yield from self._with_controls(own, terms, [x for x in free if x.column], responses)
         for variable in free:
             if not unknown:
                 formula = Formula(variable, terms, intercept)
@@ -152,6 +155,18 @@ class FitSearch:
                 formula = Formula(responses[0], (*terms, (variable,)), intercept)
             else:
                 continue
+            yield _Candidate(own, next(own.with_other_parts(formula)))
+
+    def _with_controls(
+        self, own: Readings, terms: tuple[Term, ...], free: list[Variable], responses: list[Variable]
+    ) -> Iterator[_Candidate]:
+        """Where a table hides its controls and the data has few other columns, they may be all of those."""
+        logarithms = (parse_formula(f"log({x.source}) ~ 1").response for x in free)
+        for response in (
+            dict.fromkeys([*responses, *free, *logarithms]) if len(free) <= _MOST_CONTROLS else ()
+        ):
+            controls = [(x,) for x in free if x.column not in response.node.columns()]
+            formula = Formula(response, (*terms, *controls), intercept=True)
             yield _Candidate(own, next(own.with_other_parts(formula)))
 
     def _standardised(self, formula: Formula) -> Formula:

@@ -101,3 +101,15 @@ def test_statsmodels_fails_where_it_is_known_to():
     with warnings.catch_warnings(action="ignore"):
         scorecard = exactreg.grade({key: solve(problems[key]) for key in sorted(known | sound)})
     assert {key for key in known | sound if not scorecard[key].passed} == known
+
+
+def test_fits_with_effects_absorbed_by_linearmodels(frame):
+    absorbing = pytest.importorskip("linearmodels.iv").AbsorbingLS
+    effects = frame[["firm"]].astype("category")
+    model = absorbing(frame.y, frame[["x"]], absorb=effects)
+    assert_passes(model.fit(cov_type="robust"), singletons="kept", large_sample="all")
+    with_numbers = absorbing(frame.y, frame[["x"]], absorb=effects.assign(z=frame.z))
+    fitted = with_numbers.fit(cov_type="unadjusted", debiased=True)
+    assert_passes(fitted, singletons="kept")
+    fitted._params = fitted._params * 1.0001
+    assert not exactreg.grade(fitted).passed

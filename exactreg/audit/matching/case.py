@@ -24,6 +24,7 @@ from exactreg.audit.matching.readings import OtherModels, Readings
 from exactreg.audit.matching.scripts import DataScript
 from exactreg.audit.matching.stata.session import StataSession
 from exactreg.audit.matching.terms import Unmatched
+from exactreg.audit.with_data.held_table import HeldTable
 from exactreg.audit.with_data.section_fits import SectionFits
 from exactreg.design.formula import parse_formula
 from exactreg.errors import InputError, listed
@@ -33,7 +34,6 @@ from exactreg.names import INTERCEPT
 from exactreg.phrases import Phrase, say
 from exactreg.readers.bundled import bundled_case
 from exactreg.readers.sources import open_table
-from exactreg.readers.table import DataSource
 from exactreg.statistics.evaluator import Evaluator
 
 
@@ -67,13 +67,13 @@ def _with_common_formula(case: Case) -> Case:
     return replace(case, sections=sections, formula=formulas[0])
 
 
-def _open_data(case: Case, formula: str | None) -> tuple[list[str], DataSource | None]:
+def _open_data(case: Case, formula: str | None) -> tuple[list[str], HeldTable | None]:
     """The names of the columns, and the table. A summary file has no table."""
     data, options = case.data, case.options
     if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".toml"):
         return list(load_sample(data, formula).layout.labels[1:]), None
     table = open_table(data, file_options(options, parse_formula(formula).columns if formula else ()))
-    return [*(name for name in table.names if name), *definitions(options)], table
+    return [*(name for name in table.names if name), *definitions(options)], HeldTable(table)
 
 
 def _formula_lines(text: str | None) -> list[str]:
@@ -107,7 +107,7 @@ class _Matching:
     def __init__(
         self, case: Case, models: Sequence[PrintedModel], contents: Sequence[Content], formula: str | None
     ) -> None:
-        self.case, self.models, self.fits = case, models, SectionFits(case)
+        self.case, self.models = case, models
         self.formulas = _formula_lines(formula)
         self.tables = [model for model in models if model.layout != "sentence"]
         if len(self.formulas) not in (0, 1, len(self.tables)):
@@ -118,7 +118,8 @@ class _Matching:
         for line in self.formulas:
             parse_formula(line)
         self.columns, table = _open_data(case, self.formulas[0] if self.formulas else None)
-        self.labels = dict(table.variable_labels) if table else {}
+        self.fits = SectionFits(case, table)
+        self.labels = dict(table.table.variable_labels) if table else {}
         self.search = FitSearch(self.fits, self.columns, Subgroups(table)) if table else None
         self.script = DataScript(contents, self.columns, self._fit_data)
         self.session = StataSession(contents, self.columns, self._fit_data)

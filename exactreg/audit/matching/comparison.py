@@ -190,7 +190,7 @@ class Comparison:
             return tried
         m = Evaluator(Fit(sample, tried.m.covariance))
         figures = [
-            other if x.is_near and (other := x.against(m)) and other.agrees else x for x in tried.figures
+            other if not x.agrees and (other := x.against(m)) and other.agrees else x for x in tried.figures
         ]
         return tried._replace(figures=figures)
 

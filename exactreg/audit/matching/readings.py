@@ -34,6 +34,7 @@ _MOST_GUESSES = 12
 _MOST_RESPONSES = 40
 """So many are tried as the response or the weights."""
 _MOST_ROWS_FOR_GUESSES = 200_000
+_MOST_CELLS_FOR_GUESSES = 20_000_000
 _PERIOD = re.compile(r"year|time|date|period|month|quarter|wave|^t$|^yr$|年|时间", re.IGNORECASE)
 _UNIT = re.compile(r"id$|^id|^nr$|code$|firm|state|countr?y|name", re.IGNORECASE)
 
@@ -267,9 +268,9 @@ class Readings:
         return self.columns.name(label) or self.columns.name(label.removesuffix("s"))
 
     def _within_reach(self, names: list[str]) -> list[str]:
-        """Each guess reads the data again, so large data gets none."""
+        """Each guess is a pass over the rows, so large data gets none, and nor does a long search."""
         is_large = any(m.sample.n > _MOST_ROWS_FOR_GUESSES for m in self.fits.case.fits.values())
-        return [] if is_large else names
+        return [] if is_large or self.fits.cells_read > _MOST_CELLS_FOR_GUESSES else names
 
     def _likely_groups(self, names: list[str]) -> list[str]:
         ordered = sorted(names, key=lambda name: not (_UNIT.search(name) or _PERIOD.search(name)))

@@ -196,6 +196,9 @@ class DataScript:
         fit.define, fit.renamed = self.made, dict(self.latest)
         before = found.string[max(0, found.start() - 80) : found.start()]
         if named := re.search(r"([\w.]+)\s*(?:<-|=)\s*$", before):
+            # Code may take a model's rows from it again, and those have a value in each of its columns.
+            complete = (f"!is.na({x})" for x in re.findall("`[^`]+`", formula) if x[1:-1] in self.columns)
+            self.frames[named[1]] = [*fit.where, *complete]
             self.models[named[1]] = CodedFit(formula, fit)
         lines = found.string.count("\n", 0, found.start())
         self.fits.append((self.order.of_place(passage.place, lines), CodedFit(formula, fit)))

@@ -27,7 +27,12 @@ Statistics that rest on the standard errors need `LEAST_DIGITS`: of their many d
 often by chance.
 """
 _SINGLE_PRECISION = 1000
-"""Storing the data as float32 is not tried for a figure that is off by more than one part in this."""
+"""Storing the data as float32 is tried only if some figure is off by less than one part in this."""
+
+
+def _is_slightly_off(claim: Claim) -> bool:
+    size = abs(Fraction(claim.printed.value)) / claim.printed.unit
+    return abs(claim.units_from(claim.value.expr)) * _SINGLE_PRECISION < size
 
 
 def _alternatives(truth: Evaluator, name: Name) -> Iterator[OtherDefinition]:
@@ -78,10 +83,8 @@ class Conventions:
                 values[label] = evaluator.get(claim.name)
         return values
 
-    def _fitting(self, claim: Claim, accepted: list[Claim]) -> Iterator[tuple[Phrase, Expr]]:
+    def _fitting(self, claim: Claim, accepted: list[Claim], *, single: bool) -> Iterator[tuple[Phrase, Expr]]:
         """The definitions that give this figure, and also every accepted one of its kind in the section."""
-        size = abs(Fraction(claim.printed.value)) / claim.printed.unit
-        single = abs(claim.units_from(claim.value.expr)) * _SINGLE_PRECISION < size
         peers = [x for x in accepted if x.section is claim.section and x.name.stat == claim.name.stat]
         for label, value in self._values(claim, single=single).items():
             others = ((peer, self._values(peer, single=single).get(label)) for peer in peers)
@@ -90,7 +93,9 @@ class Conventions:
 
     def find(self, doubted: list[Claim], accepted: list[Claim]) -> dict[Claim, tuple[Phrase, Expr]]:
         """For each figure, the definition that explains the most printed digits, if they are enough."""
-        fitting = {claim: dict(self._fitting(claim, accepted)) for claim in doubted}
+        # Where float32 moves some figures a little, it may move a small one by a large share of its size.
+        single = any(map(_is_slightly_off, doubted))
+        fitting = {claim: dict(self._fitting(claim, accepted, single=single)) for claim in doubted}
         digits: Counter[Phrase] = Counter()
         for claim, labels in fitting.items():
             if claim.printed.relation == "=":

@@ -30,6 +30,7 @@ from exactreg.model.sample import Sample
 from exactreg.names import Name, parse_terms
 from exactreg.phrases import Phrase, say
 from exactreg.readers.sources import open_table
+from exactreg.readers.table import DataSource
 from exactreg.statistics.arguments import find_terms, resolve
 from exactreg.statistics.evaluator import Evaluator
 from exactreg.statistics.graph import rests_on_covariance
@@ -40,6 +41,8 @@ LEAST_DIGITS = 3
 """Another kind of errors is accepted when it explains this many more printed digits. Fewer may be chance."""
 _FLOAT_ERROR = 1e-9
 _ROUNDED_TWICE = 0.55
+_LAST_DIGIT_NOISE, _MANY_DIGITS = 5, 6
+"""Ten figures of six digits that are within five units show the kind of errors beyond doubt."""
 _LARGE_SAMPLE = 30
 """From so many degrees of freedom on, books allow the normal distribution in place of t."""
 
@@ -131,6 +134,10 @@ def best_covariance(
     """The candidate that explains most of the figures, and clearly more than `m` does; or else `m`."""
     explained = _explained(m, figures)
     best: tuple[Phrase | None, Evaluator] = None, m
+    # Each candidate costs a pass over the rows, and none can do better than this.
+    nearly = [printed for name, printed in figures if agrees(m, name, printed, _LAST_DIGIT_NOISE)]
+    if 2 * len(nearly) > len(figures) and sum(significant_digits(x) >= _MANY_DIGITS for x in nearly) >= 10:
+        return best
     digits_to_beat = _digits(explained) + LEAST_DIGITS - 1
     for label, covariance in candidates:
         if len(explained) == len(figures):
@@ -225,8 +232,11 @@ def _refuse_if_undefined(m: Evaluator) -> None:
 class SectionFits:
     """Reads the data once for each formula and set of options."""
 
-    def __init__(self, case: Case) -> None:
-        self.case = case
+    def __init__(self, case: Case, table: DataSource | None = None) -> None:
+        """`table` is the case's data, if it is open already."""
+        self.case, self.table = case, table
+        self.cells_read = 0
+        """The rows times the columns of all the designs so far, as a measure of the work done."""
         self.evaluators: dict[tuple[int, Covariance], Evaluator] = {}
         """Those that `of` has given. Figures can follow from one another when they share one."""
         self._conventions: dict[int, tuple[Phrase, Evaluator]] = {}
@@ -251,12 +261,13 @@ class SectionFits:
         if key in self._refusals:
             raise self._refusals[key].with_traceback(None)
         if key not in self.case.fits:
-            data, options = self.case.data, section_options(self.case, section)
+            data, options = self.table or self.case.data, section_options(self.case, section)
             try:
                 if lags := lagged_names(key):
                     data = WithLags(open_table(data, file_options(options)), lags)
                 sample = load_sample(data, section.formula or self.case.formula, **options)
                 self.case.fits[key] = Evaluator(Fit(sample))
+                self.cells_read += sample.n * len(sample.layout.labels)
             except InputError as error:
                 self._refusals[key] = error
                 raise

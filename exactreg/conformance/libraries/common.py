@@ -12,6 +12,8 @@ from exactreg.conformance.problems.problem import ModelProblem
 from exactreg.errors import InputError
 from exactreg.names import INTERCEPT
 from exactreg.phrases import Phrase, say
+from exactreg.statistics.graph import rests_on_covariance
+from exactreg.statistics.registry import QUANTITIES
 
 Results = dict[str, Any]
 
@@ -44,8 +46,8 @@ def versioned(package: str) -> str:
 def unsupported(fitted: Any) -> InputError:
     return InputError(
         f"results of type {type(fitted).__name__} cannot be graded. Give a CSV file of results, or a fit by "
-        "least squares: OLS or WLS of statsmodels, feols of pyfixest, or PanelOLS, PooledOLS or IV2SLS of "
-        "linearmodels."
+        "least squares: OLS or WLS of statsmodels, feols of pyfixest, or PanelOLS, PooledOLS, AbsorbingLS "
+        "or IV2SLS of linearmodels."
     )
 
 
@@ -109,7 +111,9 @@ def fitted_model(
         remarks.append(
             say("Its kind of standard errors has no exact answer here. They and the tests are not graded.")
         )
-        results = {stat: value for stat, value in results.items() if stat not in _FROM_COVARIANCE}
+        results = {
+            x: value for x, value in results.items() if x not in QUANTITIES or not rests_on_covariance(x)
+        }
         errors = Errors("classical")
     problem = ModelProblem(
         data,
@@ -121,10 +125,6 @@ def fitted_model(
     )
     results = {stat: _relabelled(value, names) for stat, value in results.items()}
     return FittedModel(label, problem, results, remarks, conventions or {})
-
-
-_FROM_COVARIANCE = ("se", "t", "p", "ci_low", "ci_high", "cov", "f", "p_f")
-"""Of what the readers supply."""
 
 
 def _relabelled(value: Any, names: Mapping[str, str]) -> Any:

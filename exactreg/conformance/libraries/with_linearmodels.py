@@ -1,4 +1,4 @@
-"""linearmodels' PanelOLS, PooledOLS and IV2SLS."""
+"""linearmodels' PanelOLS, PooledOLS, AbsorbingLS and IV2SLS."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from exactreg.conformance.libraries.common import (
     versioned,
 )
 from exactreg.conformance.problems.problem import ModelProblem
+from exactreg.errors import InputError
 
 
 def _results(fit: Any, *, has_effects: bool) -> Results:
@@ -69,29 +70,55 @@ def _clustered(clusters: Any) -> Errors:
     return Errors("cluster", list(array.reshape(len(array), -1).T))
 
 
-def _read_iv(fit: Any, label: str) -> FittedModel:
-    model, options = fit.model, fit.cov_config
-    errors = None
+def _iv_errors(fit: Any) -> Errors | None:
+    options = fit.cov_config
     if fit.cov_type in ("unadjusted", "homoskedastic"):
-        errors = Errors("classical")
-    elif fit.cov_type in ("robust", "heteroskedastic"):
-        errors = Errors("hc1" if fit.debiased else "hc0")
-    elif fit.cov_type == "clustered":
-        errors = _clustered(options["clusters"])
-    elif fit.cov_type == "kernel" and options["kernel"] in ("bartlett", "newey-west"):
-        errors = Errors("hac", lags=int(options["bandwidth"]))
+        return Errors("classical")
+    if fit.cov_type in ("robust", "heteroskedastic"):
+        return Errors("hc1" if fit.debiased else "hc0")
+    if fit.cov_type == "clustered":
+        return _clustered(options["clusters"])
+    if fit.cov_type == "kernel" and options["kernel"] in ("bartlett", "newey-west"):
+        return Errors("hac", lags=int(options["bandwidth"]))
+    return None
 
-    def columns(data: Any) -> dict[str, Any]:
-        return dict(zip(map(str, data.cols), data.ndarray.T, strict=True))
+
+def _columns(data: Any) -> dict[str, Any]:
+    return dict(zip(map(str, data.cols), data.ndarray.T, strict=True))
+
+
+def _read_absorbing(fit: Any, label: str) -> FittedModel:
+    """Columns of numbers that it absorbs are predictors here, whose coefficients are not graded."""
+    model = fit.model
+    if model._interaction_list:
+        raise InputError("AbsorbingLS with `interactions` cannot be graded. Give them as predictors.")
+    factors, numbers = model._absorb_inter.cat, model._absorb_inter.cont
+    results = _results(fit, has_effects=False)
+    if not numbers.shape[1] and factors.shape[1]:
+        results["r2_within"] = fit.absorbed_rsquared
+    return fitted_model(
+        label,
+        results,
+        model.dependent.ndarray,
+        _columns(model.exog) | {f"absorbed {name}": cells for name, cells in numbers.items()},
+        _iv_errors(fit),
+        effects=[cells for _, cells in factors.items()],
+        weights=None if (model.weights.ndarray == 1).all() else model.weights.ndarray,
+        conventions={"singletons": "kept"} | ({} if fit.debiased else {"large-sample": "all"}),
+    )
+
+
+def _read_iv(fit: Any, label: str) -> FittedModel:
+    model = fit.model
 
     return fitted_model(
         label,
         _results(fit, has_effects=False),
         model.dependent.ndarray,
-        columns(model.exog) | columns(model.endog),
-        errors,
-        endogenous=list(columns(model.endog)),
-        instruments=columns(model.instruments),
+        _columns(model.exog) | _columns(model.endog),
+        _iv_errors(fit),
+        endogenous=list(_columns(model.endog)),
+        instruments=_columns(model.instruments),
         weights=None if (model.weights.ndarray == 1).all() else model.weights.ndarray,
         conventions={} if fit.debiased else {"large-sample": "all"},
     )
@@ -134,6 +161,8 @@ def read(fit: Any) -> FittedModel:
     label = f"{kind} of {versioned('linearmodels')}"
     if kind == "IV2SLS":
         return _read_iv(fit, label)
+    if kind == "AbsorbingLS":
+        return _read_absorbing(fit, label)
     if kind in ("PanelOLS", "PooledOLS"):
         return _read_panel(fit, label)
     raise unsupported(fit if model is None else model)

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
@@ -130,3 +131,25 @@ def test_a_model_that_cannot_be_matched_is_checked_without_the_data():
     assert "'unknown' are no columns of the data" in summary
     assert "No model could be fitted to the data" in summary
     assert "--formula" in summary
+
+
+def test_float32_also_explains_a_small_figure_that_it_moves_by_a_large_share():
+    made = DATA.assign(v=np.float32(1000 + DATA.x / 7).astype(float))
+    made["y"] = (made.y - smf.ols("y ~ v + w", made).fit().params["w"] * made.w).round(6)
+    fit = smf.ols("y ~ v + w", made).fit()
+    rows = "".join(f"{x} {fit.params[x]:.7g} {fit.bse[x]:.7g}\n" for x in ("Intercept", "v"))
+    rows += f"w {fit.params['w']:.3g} {fit.bse['w']:.7g}\n"
+    text = f"term Estimate Std. Error\n{rows}"
+    result = exactreg.check(text, made.drop(columns="v"), "y ~ v + w", define={"v": "1000 + x / 7"})
+    assert abs(float(result["coef[w]"].value) / fit.params["w"] - 1) > 0.01
+    assert result["coef[w]"].verdict == "convention"
+
+
+def test_a_programs_noise_in_place_of_zero_is_not_wrong():
+    data = pd.DataFrame({"x": [1, 2, 3, 4], "z": [1, -1, -1, 1], "y": [1.0, 2.5, 2.5, 4.0]})
+    fit = smf.ols("y ~ x + z", data).fit()
+    rows = "".join(f"{x} {fit.params[x]:.6f} {fit.bse[x]:.6f}\n" for x in ("Intercept", "x"))
+    result = exactreg.check(
+        f"term Estimate Std. Error\n{rows}z 2.22e-16 {fit.bse['z']:.6f}\n", data, "y ~ x + z"
+    )
+    assert result.passed and result["coef[x]"].verdict == "correct"

@@ -27,6 +27,7 @@ def _abbreviates(short: str, long: str) -> bool:
     return short == long or (len(short) >= _SHORTEST_ABBREVIATION and long.startswith(short))
 
 
+@lru_cache(maxsize=65536)
 def _resemblance(label: str, name: str) -> float:
     """From 0 to 1. The units and remarks after a label count for little."""
     words, own = _words(label), _words(name)

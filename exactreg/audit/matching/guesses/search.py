@@ -71,6 +71,8 @@ class FitSearch:
     def guesses(self, own: Readings, coded: Sequence[CodedFit], *, any_rows: bool) -> Iterator[Guess]:
         """The fits that give most of the model's estimates. With `any_rows`, they may be of subgroups."""
         last = min(self._fits_made + _MOST_FITS, 10 * _MOST_FITS)
+        if self._is_spent(last):
+            return
         likely = list(chain(self._coded(own, coded), self._described(own)))
         # Without a subgroup first, since there are few such fits, and other models need them too.
         stages = [
@@ -82,10 +84,13 @@ class FitSearch:
             for candidate in candidates:
                 with suppress(InputError):
                     for subgroup in self._subgroups(candidate) if by_size else [None]:
-                        if self._fits_made >= last or self._cells >= _MOST_CELLS:
+                        if self._is_spent(last):
                             return
                         with suppress(InputError):
                             yield from self._paired(candidate, subgroup)
+
+    def _is_spent(self, most_fits: int) -> bool:
+        return self._fits_made >= most_fits or self._cells >= _MOST_CELLS
 
     def _coded(self, own: Readings, coded: Sequence[CodedFit]) -> Iterator[_Candidate]:
         """The models that the document's code fits."""
@@ -104,7 +109,9 @@ class FitSearch:
     def _rows(self, own: Readings) -> tuple[tuple[Term, ...], list[Variable], int]:
         """The terms that the labels resemble, the likely responses, and how many labels resemble nothing."""
         finder = ResemblingColumns(self.columns, own.fit, self.subgroups.levels)
-        found = [self.known_rows.get(label) or finder.term(label) for label in term_labels(own.model)]
+        # Resemblance is slow to measure, and a table with very many rows is a program's own.
+        find = finder.term if len(own.model.rows) <= _MOST_COLUMNS else finder.exact.term
+        found = [self.known_rows.get(label) or find(label) for label in term_labels(own.model)]
         terms = {term_label(term): term for term in found if term}
         labels = [own.fit.response or "", *own.model.declared.responses, own.model.column]
         stated = filter(None, (finder.response([label]) for label in labels))
@@ -165,7 +172,7 @@ class FitSearch:
         for response in (
             dict.fromkeys([*responses, *free, *logarithms]) if len(free) <= _MOST_CONTROLS else ()
         ):
-            controls = [(x,) for x in free if x.column not in response.node.columns()]
+            controls = [(x,) for x in free if x.column not in set(response.node.columns())]
             formula = Formula(response, (*terms, *controls), intercept=True)
             yield _Candidate(own, next(own.with_other_parts(formula)))
 
@@ -185,10 +192,10 @@ class FitSearch:
                 raise InputError("it is a column of names, and the fit would be slow.")
         options = {"keep_singletons": True} if formula.effects and readings.fit.keep_singletons else {}
         section = readings.section(formula, **options, **({"where": subgroup} if subgroup else {}))
-        is_new = not self.fits.is_known(section)
-        self._fits_made += is_new
+        self._fits_made += not self.fits.is_known(section)
+        cells_before = self.fits.cells_read
         m = self.fits.declared(section)
-        self._cells += is_new * m.sample.n * len(m.layout.labels)
+        self._cells += self.fits.cells_read - cells_before
         if terms is None:
             return section, m
         labels = tuple(map(term_label, terms))

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from exactreg.audit.with_data.held_table import HeldTable
 from exactreg.design.expressions import column_node
 from exactreg.errors import InputError
 from exactreg.readers.cells.column import PLAIN_NUMBER, Labels, sorted_levels
 from exactreg.readers.reading import CellRules, read_factor
-from exactreg.readers.table import DataSource
 from exactreg.values.limbs import Indices
 
 _MOST_CELLS = 2_000_000
@@ -31,24 +31,20 @@ class GroupedColumn(NamedTuple):
 class Subgroups:
     """It knows nothing of data that is too large to be read in one piece."""
 
-    def __init__(self, table: DataSource) -> None:
+    def __init__(self, table: HeldTable) -> None:
         self.table = table
 
     @cached_property
     def columns(self) -> dict[str, GroupedColumn]:
-        names = [name for name in self.table.names if name and len(self.table.find(name)) == 1]
+        if (chunk := self.table.whole()) is None:
+            return {}
         columns = {}
-        with suppress(InputError):
-            pieces = self.table.pieces(names)
-            if (first := next(pieces, None)) is None or next(pieces, None):
-                return {}
-            chunk = first.load()
-            for name in names[: _MOST_CELLS // max(chunk.size, 1)]:
-                with suppress(InputError):
-                    column = read_factor(chunk, name, CellRules())
-                    assert isinstance(column.content, Labels)
-                    is_present = np.ones(chunk.size, bool) if column.missing is None else ~column.missing
-                    columns[name] = GroupedColumn(is_present, column.content.codes, column.content.levels)
+        for name in list(chunk.columns)[: _MOST_CELLS // max(chunk.size, 1)]:
+            with suppress(InputError):
+                column = read_factor(chunk, name, CellRules())
+                assert isinstance(column.content, Labels)
+                is_present = np.ones(chunk.size, bool) if column.missing is None else ~column.missing
+                columns[name] = GroupedColumn(is_present, column.content.codes, column.content.levels)
         return columns
 
     @cached_property

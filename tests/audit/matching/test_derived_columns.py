@@ -134,9 +134,12 @@ def test_a_model_that_cannot_be_matched_is_checked_without_the_data():
 
 
 def test_float32_also_explains_a_small_figure_that_it_moves_by_a_large_share():
-    made = DATA.assign(v=np.float32(1000 + DATA.x / 7).astype(float))
+    def single(numbers):
+        return np.float32(numbers).astype(float)
+
+    made = DATA.assign(v=single(1000 + single(DATA.x) / 7))
     made["y"] = (made.y - smf.ols("y ~ v + w", made).fit().params["w"] * made.w).round(6)
-    fit = smf.ols("y ~ v + w", made).fit()
+    fit = smf.ols("y ~ v + w", made.assign(y=single(made.y), w=single(made.w))).fit()
     rows = "".join(f"{x} {fit.params[x]:.7g} {fit.bse[x]:.7g}\n" for x in ("Intercept", "v"))
     rows += f"w {fit.params['w']:.3g} {fit.bse['w']:.7g}\n"
     text = f"term Estimate Std. Error\n{rows}"

@@ -8,21 +8,20 @@ from __future__ import annotations
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from exactreg.audit.documents.content import CellGrid, GridCell, Passage, Place
-from exactreg.audit.tables.rows import FIGURE, TableRow, chunks_of, plain
+from exactreg.audit.tables.line_breaks import with_cells_joined, with_line_breaks
+from exactreg.audit.tables.rows import ABSOLUTE_VALUE, TableRow, chunks_of, plain
 from exactreg.audit.tables.wording.statements import read_equation
-from exactreg.audit.tables.wording.vocabulary import COLUMN_LABEL, SOURCES, look_up
 from exactreg.values.grammar import proven_mark
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|\0")
 _COMMENT_PREFIX = re.compile(r"^\s*(?:##|#>|#(?=\s|$)) ?")
 _RULE = re.compile(r"[-=_+:|─━═┼┬┴├┤┌┐└┘ \t]*")
 _LEADING_RULE = re.compile(r"^[-+]{5,}(?=\s)")
-_ABSOLUTE_VALUE = re.compile(r"\\?\|([tTzZ])\\?\|")
 _EMPHASIS = re.compile(r"^(\*\*|__)(.+)\1$")
 _BAR = re.compile(r"(?<!\\)[|│]")
 _SAS_MARK = re.compile(r"(\.\d+)( +B)(?= +[\d.])")
@@ -42,12 +41,8 @@ _LOST_LIGATURE = re.compile(
 """A PDF may drop a ligature, or give it another name. Each group is named after the letters that belong."""
 _SPACED_SIGN = re.compile(r"(?:^|(?<=[(\[])|(?<=[,;] )|(?<=to ))([-–−]) (?=\.?\d)")
 _DECIMAL_FIGURE = re.compile(r"(?<![^\s(\[])[-−]?(\d*[.,]\d+)(?![^\s*)\]eE])")
-_WORD_OR_FIGURE = re.compile(rf"(?P<figure>{FIGURE}\**(?!\S))|\S+")
-_ROW_AND_NEXT_LABEL = re.compile(r"\d +[-<.]*\d\S{0,20} +[-<.]*\d\S{0,20}[ *]+[^\W\d]")
 _FIGURES_FOR_THE_MARK = 500
 _LONGEST_JOINED = 5000
-_FEWEST_RUN_TOGETHER = 60
-"""A shorter line cannot hold a heading and its rows."""
 
 
 def _decimal_mark(text: str) -> str:
@@ -62,7 +57,7 @@ def _clean(text: str) -> str:
     text = re.sub(r"(?<![\w.])(\d+\.) (?=\d+(?![\w.]))", r"\1", text) if ". " in text else text
     text = _LOST_LIGATURE.sub(lambda lost: lost.lastgroup or "", text)
     text = _LIMITS_WITH_A_COLON.sub(r"\1, \2", text)
-    return _SPACED_SIGN.sub(r"\1", _ABSOLUTE_VALUE.sub(r" \1 ", plain(text)).strip())
+    return _SPACED_SIGN.sub(r"\1", ABSOLUTE_VALUE.sub(r" \1 ", plain(text)).strip())
 
 
 def rows_of_grid(grid: CellGrid) -> list[TableRow]:
@@ -119,6 +114,7 @@ def rows_of_passage(passage: Passage) -> list[TableRow]:
         # A page that is too narrow breaks a line after a minus.
         if _HANGING_SIGN.search(lines[index - 1][-12:]) and re.match(r"\.?\d", lines[index]):
             lines[index - 1 : index + 1] = lines[index - 1] + lines[index], " "
+    lines = with_cells_joined(lines)
     if all(line.startswith(">") for line in lines if line.strip()):
         lines = [line[1:] for line in lines]
     mark, first = _decimal_mark(passage.text), passage.place.line
@@ -130,7 +126,7 @@ def rows_of_passage(passage: Passage) -> list[TableRow]:
             page=page, line=first + index if first and passage.is_preformatted else first
         )
         line = plain(_COMMENT_PREFIX.sub("", html.unescape(raw) if ";" in raw else raw)).rstrip()
-        pieces = _with_line_breaks(line)
+        pieces = with_line_breaks(line)
         if passage.is_preformatted or len(pieces) > 1:
             rows += [_cut(piece, place, mark, index) for piece in pieces]
     # A paste may double every line break.
@@ -175,7 +171,7 @@ def _cut(line: str, place: Place, mark: str, index: int) -> TableRow:
         line = _SAS_MARK.sub(lambda mark: mark[1] + " " * len(mark[2]), line)
     bars = []
     if "|" in line or "│" in line:
-        line = _ABSOLUTE_VALUE.sub(r" \1 ", line)
+        line = ABSOLUTE_VALUE.sub(r" \1 ", line)
         bars = [bar.start() for bar in _BAR.finditer(line)]
     if " ~ " in line or "formula" in line:
         # In a formula, a bar introduces instruments or effects, and does not separate table cells.
@@ -189,53 +185,3 @@ def _cut(line: str, place: Place, mark: str, index: int) -> TableRow:
     cells = chunks_of(line)
     bar = bars[0] if bars else -1
     return TableRow(cells, place, line if cells else "", mark, True, bar, line_index=index)
-
-
-def _with_line_breaks(line: str) -> list[str]:
-    """A line that holds a heading and then rows is cut after the heading, and after each row's figures."""
-    if len(line) < _FEWEST_RUN_TOGETHER or not _ROW_AND_NEXT_LABEL.search(line):
-        return [line]
-    pieces: list[str] = []
-    headings = 0
-    for words, figures in _words_and_figures(line):
-        if len(figures.split()) > 1 and (heading := _span_of_heading(words)):
-            start, end = heading
-            pieces += [words[:start], words[start:end], f"{words[end:]} {figures}"]
-            headings += 1
-        elif pieces and not re.search(r"\w", words):
-            pieces[-1] += f" {words} {figures}"
-        else:
-            pieces.append(f"{words} {figures}")
-    return [" ".join(piece.split()) for piece in pieces if piece.strip()] if headings else [line]
-
-
-def _words_and_figures(line: str) -> Iterator[tuple[str, str]]:
-    words: list[str] = []
-    figures: list[str] = []
-    for token in _WORD_OR_FIGURE.finditer(line):
-        # The level of a confidence limit is part of a heading.
-        is_figure = token["figure"] and not re.fullmatch(r"9\d(?:\.0)?%", token[0])
-        if is_figure or (figures and re.fullmatch(r"[*.<]+", token[0])):
-            figures.append(token[0])
-            continue
-        if figures:
-            yield " ".join(words), " ".join(figures)
-            words, figures = [], []
-        words.append(token[0])
-    yield " ".join(words), " ".join(figures)
-
-
-def _span_of_heading(words: str) -> tuple[int, int] | None:
-    """The span of the last three or more column labels in a row, if a row's label follows them."""
-    runs: list[list[re.Match[str]]] = []
-    for label in COLUMN_LABEL.finditer(words):
-        if runs and not words[runs[-1][-1].end() : label.start()].strip():
-            runs[-1].append(label)
-        else:
-            runs.append([label])
-    for run in reversed(runs):
-        if look_up(SOURCES, run[-1][0]):
-            run.pop()
-        if len(run) >= 3 and words[run[-1].end() :].strip():
-            return run[0].start(), run[-1].end()
-    return None

@@ -150,7 +150,8 @@ def _end_of_heading(rows: Sequence[TableRow], index: int, in_grid: bool) -> int 
         is_at_margin = row.cells[0].column == 0
         # A lone label names a group of the rows below.
         is_group = len(row.cells) == 1 and (row.bar >= 0 or (is_at_margin and not row.by_characters))
-        if not is_group and (count_labels(row.text) or row.is_numbering or (in_grid and not is_at_margin)):
+        names_columns = in_grid and (not is_at_margin or (not row.figures and len(row.words) > 2))
+        if not is_group and (count_labels(row.text) or row.is_numbering or names_columns):
             end = number + 1
     return end
 

@@ -17,7 +17,7 @@ from exactreg.audit.tables.side_by_side import column_name, meaning_of_brackets
 from exactreg.audit.tables.wording.notes import OTHER_METHODS, describe_output, describe_table
 from exactreg.audit.tables.wording.programs import program_of
 from exactreg.audit.tables.wording.statements import LabelledFigure, as_meant
-from exactreg.audit.tables.wording.vocabulary import CAPTION, R2, pattern
+from exactreg.audit.tables.wording.vocabulary import A_RATIO, CAPTION, R2, pattern
 from exactreg.names import INTERCEPT
 from exactreg.phrases import say
 
@@ -27,6 +27,7 @@ _OMITS_TERMS = (
     r"|omitted|控制|固定效应"
 )
 _OTHER_ERRORS = r"cluster|^(?:s\.e\.|std\.errors|vcov)(?!.*\biid)"
+_OF_A_PAPER = rf"{A_RATIO}|\(95 ?% ?ci\)"
 _MOST_CONTEXT_LINES = 60
 _CHI2_ROW = "model χ²"
 
@@ -196,7 +197,9 @@ class OutputRun:
         program = program_of(text)
         if not self.has_table and not program:
             return []
-        is_output = (bool(program) or not self.is_from_a_paper) and not self._has_a_journals_layout()
+        # A pasted table with ratios, or with limits in one cell, is a paper's unless a program shows.
+        is_from_a_paper = self.is_from_a_paper or bool(pattern(_OF_A_PAPER).search(text))
+        is_output = (bool(program) or not is_from_a_paper) and not self._has_a_journals_layout()
         if is_output:
             describe_output(self.declared, text.split("\n"))
         if not is_output or self.caption or not program:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from exactreg.audit.documents.building import is_caption
 from exactreg.audit.documents.content import CellGrid, Place
 from exactreg.audit.figures.printed_model import PrintedModel
 from exactreg.audit.tables.headings import TableColumn, TableHeading, count_labels
@@ -152,7 +153,7 @@ class TableReader:
     def _take_text(self, index: int) -> int:
         """A caption, a note, prose, or a title."""
         row, run = self.rows[index], self.run
-        if pattern(CAPTION).match(row.text) and not is_prose(row.text[40:]):
+        if pattern(CAPTION).match(row.text) and (is_caption(row.text) or not is_prose(row.text[40:])):
             self.end_run(row.place)
             self.run.caption, self.run.is_from_a_paper, self.floor = tidy(row.text), True, index + 1
             return 1

@@ -20,6 +20,9 @@ _DIGITS = {
 FIGURE = rf"(?:[<>≤≥]=? ?)?[-+−–]?(?:\d+(?:[.,]\d+)*|[.,]\d+){_EXPONENT}%?"
 """Any figure, with either decimal mark."""
 
+ABSOLUTE_VALUE = re.compile(r"\\?\|([tTzZ])\\?\|")
+"""The bars of P>|t|, which part no cells."""
+
 _NO_VALUE = (
     r"(?:[-–—−]+|\.+|…|/|n/?a|nan|n\.?s\.?|n\.a\.|nr|ne|ref(?:erence|erent)?\.?(?:\ (?:group|category))?"
     r"|\#(?:n/a|num!|div/0!)|omitted|base|empty|dropped|aliased)"

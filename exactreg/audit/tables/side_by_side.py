@@ -121,7 +121,8 @@ def _has_limits(body: Sequence[TableRow], estimates: Sequence[Sequence[RowValue]
             is_beside = any(value.bracket for value in row.figures)
             brackets = row.figures if is_beside or below is None else below.figures
             pairs += sum(
-                value.joiner not in ("", "±") and (bool(value.bracket) or not is_beside) for value in brackets
+                high.joiner not in ("", "±") and (bool(low.bracket) or not is_beside)
+                for low, high in itertools.pairwise(brackets)
             )
     return 4 * pairs > sum(map(len, estimates))
 

@@ -6,6 +6,8 @@ from statistics import NormalDist
 import pytest
 
 import exactreg
+from tests.helpers.planted_errors import pen_for
+from tests.helpers.printouts import LAYOUTS as PRINTOUTS
 
 ESTIMATES = [(0.412, 0.173), (-0.268, 0.151), (0.135, 0.117), (0.523, 0.212), (-0.091, 0.128)]
 
@@ -118,3 +120,35 @@ Total       160.00  11
 """
     assert wrong("R-squared = 0.450\nAdj R-squared = 0.725\n" + anova) == {"0.450"}
     assert not wrong("R-squared = 0.450\nAdj R-squared = 0.395\n" + anova)
+
+
+@pytest.mark.parametrize("gap", [" ", "\n", "\n\n"], ids=["one line", "a line for each cell", "spaced out"])
+def test_rows_are_rebuilt_from_a_bad_paste(gap):
+    text = gap.join(table("Term|Estimate|SE|t|p", TESTS).split()) + "\n"
+    assert exactreg.check(text).counts == {"consistent": 20}
+    assert wrong(text.replace("0.412", "3.412")) == {"3.412"}
+
+
+@pytest.mark.parametrize("layout", ["R", "Stata"])
+def test_output_on_one_line_is_tested_as_it_was(layout):
+    text = PRINTOUTS[layout](pen_for(1))
+    one_line = " ".join(text.split()) + "\n"
+    assert not wrong(one_line)
+    assert len(judged(text) - judged(one_line)) <= len(judged(text)) // 5
+
+
+def test_limits_in_two_columns_under_a_heading_that_lost_its_span():
+    text = table("|B|95% CI||p", "{b:.3f}|{low:.3f}|{high:.3f}|{p:.3f}")
+    assert exactreg.check(text).counts == {"consistent": 20}
+
+
+def test_a_column_of_means_beside_the_estimates_needs_no_stars():
+    text = """Table 2. Regression estimates
+\t(1)\t(2)\t(3)
+Score\t596.49\t9.76***\t6.31***
+\t(77.29)\t(0.32)\t(0.50)
+Limit\t31.50\t1.52***\t0.20
+\t(4.10)\t(0.11)\t(0.30)
+"""
+    assert not wrong(text)
+    assert wrong(text.replace("0.20", "9.20")) == {"9.20"}

@@ -71,7 +71,10 @@ def possible_headings(
     ):
         found = columns_by_arithmetic(body, _words([*rows, *body], around))
         if completed := with_columns_added(fullest, found):
-            candidates.append((completed, True))
+            candidates.insert(0, (completed, True))
+    elif body and body[0].by_characters and not (is_placed or body[0].is_aligned):
+        # Where the alignment is lost, long headings cannot be told apart, and the figures may do better.
+        candidates.append((columns_by_arithmetic(body, _words([*rows, *body], around)), False))
     for columns, is_placed in candidates:
         if bar >= 0 and is_placed:
             for column in columns:

@@ -91,10 +91,13 @@ def with_columns_added(named: list[TableColumn], found: Sequence[TableColumn]) -
     for _, columns in groupby((x for x in found if x.stat != "?"), key=lambda column: column.model):
         group = list(columns)
         words = pattern(r"\bn ?= ?\d").sub("", " ".join(words_over(group[0])[-2:]))
-        if any(map(is_contradicted, group)) or is_no_estimate(words):
+        is_disputed = any(map(is_contradicted, group))
+        # A PDF may set the usual headings a column out of place.
+        stats = {other.stat for column in group for other in (column, *over(column))}
+        if is_no_estimate(words) or (is_disputed and not stats <= {"coef", "se", "t", "z", "p", "?"}):
             continue
         for column in group:
-            if all(other.stat == "?" for other in over(column)):
+            if is_disputed or all(other.stat == "?" for other in over(column)):
                 added.append(replace(column, above=words_over(column)))
                 replaced += over(column)
     kept = [replace(column) for column in named if not any(column is other for other in replaced)]

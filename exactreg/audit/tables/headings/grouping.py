@@ -24,7 +24,9 @@ def _name_comparisons(columns: Sequence[TableColumn]) -> None:
         since_limits = takewhile(lambda other: other.stat not in ("ci_high", "p"), reversed(columns[:i]))
         has_estimate = any(other.stat in ESTIMATES and not other.is_comparison for other in since_limits)
         is_open = column.stat == "?" and following.stat in ("se", "ci_low") and not has_estimate
-        is_mean = column.label.casefold() == "mean" and following.stat == "se"
+        # The stars of a mean compare it with another, so it needs a test or limits of its own.
+        is_tested = any(other.stat in ("t", "z", "ci_low") for other in columns[i + 2 : i + 4])
+        is_mean = column.label.casefold() == "mean" and following.stat == "se" and is_tested
         words = " ".join((*column.above[-1:], column.label))
         if is_open and (i or column.start > 1) and (is_mean or may_be_an_estimate(words)):
             column.stat, column.is_comparison = "coef", True
@@ -167,6 +169,9 @@ def _settle_repeats(columns: Sequence[TableColumn]) -> None:
     estimate = None
     for column in columns:
         estimate = column.stat if column.stat in ESTIMATES else estimate
+        if column.stat in LIMITS and not estimate and [x.stat for x in columns].count(column.stat) > 1:
+            # They stand before the estimate, which has limits of its own.
+            column.stat = "?"
         if column.stat in LIMITS and estimate == "ratio":
             column.stat = column.stat.replace("ci", "ratio")
         key = column.stat, column.argument if column.stat in (*LIMITS, "residual_quantile") else None

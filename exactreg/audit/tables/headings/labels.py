@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from exactreg.audit.documents.content import GridCell
 from exactreg.audit.tables.headings.heading import ESTIMATES, LIMITS, TableColumn
@@ -57,7 +58,20 @@ def stacked_columns(rows: Sequence[TableRow]) -> list[TableColumn]:
                 columns += _spread(columns_in_line(cell, above), cell, row)
             else:
                 columns += _columns_in_cell(cell, above)
-    return sorted(columns, key=lambda column: column.start)
+    columns.sort(key=lambda column: column.start)
+    if not rows[-1].by_characters:
+        _widen_limits(columns)
+    return columns
+
+
+def _widen_limits(columns: Sequence[TableColumn]) -> None:
+    """Text keeps no merged cells, so "95% CI" covers the columns without a heading that follow it."""
+    for i, (low, high) in enumerate(pairwise(columns)):
+        is_alone = i == 0 or columns[i - 1].start < low.start
+        if (low.stat, high.stat) == LIMITS and low.start == high.start and is_alone:
+            # The dash between the limits may have a column of its own.
+            following = columns[i + 2].start if i + 2 < len(columns) else low.start + 3
+            low.end = high.end = max(low.end, min(following, low.start + 3))
 
 
 def _spread(columns: list[TableColumn], cell: GridCell, row: TableRow) -> list[TableColumn]:

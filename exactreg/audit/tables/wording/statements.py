@@ -71,6 +71,7 @@ _STATEMENTS = (
     *_RESTATED,
     # EViews prints a test of the residuals above its auxiliary regression, whose own F is another.
     r"(?:f-statistic|obs\*r-squared) (?P<unknown>#) prob\. (?:f|chi-square)\([\d,\s]+\) (?P<unknown_>#)",
+    r"f test that all \S+ ?= ?0: f ?\([\d,\s]+\) ?= ?(?P<unknown>#)(?: prob > f ?= ?(?P<unknown_>#))?",
     r"residual standard error: (?P<sigma_four_digits>#) on (?P<df_residual>\d+) degrees of freedom",
     r"f-statistic: (?P<f>#) on (?P<df_regression>\d+) and (?P<df_residual>\d+) df,?"
     r"(?: p-value: ?(?P<p_f>#))?",
@@ -130,6 +131,10 @@ def read_statements(text: str) -> tuple[list[LabelledFigure], str]:
     # A line that states one statistic twice speaks of two models.
     times = Counter(x.stat for x in found if not x.may_repeat)
     return [x._replace(stat="unknown") if times[x.stat] > 1 else x for x in found], text
+
+
+def statement_spans(text: str) -> list[tuple[int, int]]:
+    return [match.span() for match in _any_statement().finditer(text)]
 
 
 def other_statements(text: str) -> Iterator[LabelledFigure]:

@@ -290,6 +290,11 @@ def try_other_readings(
             if balance <= reading.margin:
                 break
         if mended and balance > reading.margin:
+            if 2 * len(mended) > len(rows) and not reading.reason:
+                # It is how the table was made, so a row that still fails is explained in the same terms.
+                for row in failing.intersection(rows).difference(dict(mended)):
+                    other = reading.apply(row)
+                    row.facts, row.rules = other.facts, other.rules
             for row, other in mended:
                 for fact in row.facts if reading.reason else ():
                     outcomes.give(fact, "unchecked", reading.reason)

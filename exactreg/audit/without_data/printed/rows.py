@@ -41,6 +41,8 @@ _ANCILLARY = re.compile(
     re.IGNORECASE,
 )
 """Variances, correlations and indirect effects, whose limits and tests are seldom those of b/se."""
+_ENDS_IN_A_FIGURE = re.compile(r"^-?\d*\.\d{3,}$|[\w)*] [-−]?\d*\.\d+\**$")
+"""A figure at the end of a label shows that the row has slipped."""
 _NO_COEFFICIENT = re.compile(r"\bmedian\b|\bn \(%\)|% \(95|prevalence", re.IGNORECASE)
 """Rows of medians and proportions, which tables of trials set among their ratios."""
 
@@ -73,6 +75,7 @@ def judge_coefficients(models: Sequence[PrintedModel], outcomes: Outcomes) -> No
     tested = [row for row in rows if tested_keys([fact.key for fact in row.facts])]
     failing = {row for row in rows if not row.holds()}
     if failing:
+        _excuse_columns_of_means(models, tested, failing, outcomes)
         by_model: dict[PrintedModel, list[CoefficientRow]] = defaultdict(list)
         for row in tested:
             by_model[row.model].append(row)
@@ -89,6 +92,30 @@ def judge_coefficients(models: Sequence[PrintedModel], outcomes: Outcomes) -> No
                 )
         else:
             _accuse(row, outcomes)
+
+
+def _excuse_columns_of_means(
+    models: Sequence[PrintedModel],
+    rows: Sequence[CoefficientRow],
+    failing: set[CoefficientRow],
+    outcomes: Outcomes,
+) -> None:
+    """Economists set means and deviations beside their estimates, in the same form but never with stars."""
+    columns: dict[str, list[CoefficientRow]] = defaultdict(list)
+    for row in rows:
+        columns[row.model.column.rpartition(", ")[2]].append(row)
+    for number, own in enumerate(columns.values() if len(columns) > 1 else ()):
+        facts = [fact for row in own for fact in row.facts]
+        if any(fact.printed.stars or not (fact.is_stars or fact.key in ("coef", "se")) for fact in facts):
+            continue
+        unstarred = [row for row in own if row in failing]
+        is_named = number == 0 and re.search(r"(?i)\bmeans?\b|\baverages?\b", models[0].context)
+        if len(unstarred) >= (1 if is_named else 2):
+            for row in own:
+                for fact in row.facts:
+                    outcomes.give(fact, "unchecked", say("its column has no stars, and may hold means"))
+                row.facts = [fact for fact in row.facts if not fact.is_stars]
+                failing.discard(row)
 
 
 def _is_understood(
@@ -111,17 +138,14 @@ def _may_hold_tests(rows: Sequence[CoefficientRow]) -> bool:
 def _is_in_disorder(row: CoefficientRow, *, is_alone: bool) -> bool:
     """A slip spoils one figure, or one pair of limits. A row with more amiss has been misread."""
     layout, label = row.model.layout, row.facts[0].entry.row or ""
-    if label.startswith("?"):
+    if layout == "sentence":
+        return _has_impossible_figures(row)
+    if label.startswith("?") or _ENDS_IN_A_FIGURE.search(label):
         return True
     if layout == "journal" and _has_unlike_figures(row):
         return True
-    if layout == "journal" or (layout == "output" and not is_alone):
-        # A figure in the place of the label shows that the row has slipped.
-        return (
-            bool(re.fullmatch(r"-?\d*\.\d{3,}", label))
-            or not _has_one_fault(row)
-            or _has_impossible_figures(row)
-        )
+    if (layout == "journal" or (layout == "output" and not is_alone)) and not _has_one_fault(row):
+        return True
     return _has_impossible_figures(row)
 
 
@@ -165,7 +189,8 @@ def _has_unlike_figures(row: CoefficientRow) -> bool:
         return True
     if not (estimates and limits):
         return False
-    return max(estimates) == 0 < min(limits) or max(limits) == 0 < min(estimates)
+    is_ratio = any(x.key == "ratio" for x in row.facts)
+    return (max(estimates) == 0 and (is_ratio or min(limits) > 0)) or max(limits) == 0 < min(estimates)
 
 
 def _accept(row: CoefficientRow, outcomes: Outcomes) -> None:

@@ -56,21 +56,27 @@ def _limb_products(left: list[Floats], right: list[Floats]) -> NDArray[np.int64]
         a = np.concatenate(left)
         in_one_block: NDArray[np.int64] = a.dot((np.concatenate(right) if right else a).T).astype(np.int64)
         return in_one_block
-    if not right and height <= _MOST_LIMBS_UNSYMMETRIC:
-        # BLAS's general product of a few rows is twice as fast as its symmetric one. A spare row selects it.
-        left = [*left, left[0][:1]]
     step = BLOCK_ROWS * min(_BLOCKS_AT_ONCE, max(1, _PRODUCTS_AT_ONCE // (height * width)))
+    # BLAS's general product of a few rows is twice as fast as its symmetric one, which numpy chooses for a
+    # matrix times itself. So the first column of sums is left out here, and filled in afterwards.
+    skipped = 1 if not right and 1 < height <= _MOST_LIMBS_UNSYMMETRIC else 0
     sums = np.zeros((height, width), np.int64)
     for start in range(0, size, step):
         a = np.concatenate([limbs[:, start : start + step] for limbs in left])
-        b = np.concatenate([limbs[:, start : start + step] for limbs in right]) if right else a
-        a, whole = a[:height], a.shape[1] - a.shape[1] % BLOCK_ROWS
-        if whole:
-            x, z = (matrix[:, :whole].reshape(len(matrix), -1, BLOCK_ROWS) for matrix in (a, b))
-            products = (x.transpose(1, 0, 2) @ z.transpose(1, 2, 0))[:, :, :width].astype(np.int64)
-            sums += products.sum(axis=0) if len(products) > 1 else products[0]
-        if whole < a.shape[1]:
-            sums += (a[:, whole:] @ b[:, whole:].T)[:, :width].astype(np.int64)
+        b = np.concatenate([limbs[:, start : start + step] for limbs in right]) if right else a[skipped:]
+        sums[:, skipped:] += _summed_in_blocks(a, b)
+    if skipped:
+        sums[1:, 0] = sums[0, 1:]
+        sums[0, 0] = _summed_in_blocks(left[0][:1], left[0][:1])[0, 0]
+    return sums
+
+
+def _summed_in_blocks(a: Floats, b: Floats) -> NDArray[np.int64]:
+    whole = a.shape[1] - a.shape[1] % BLOCK_ROWS
+    x, z = (matrix[:, :whole].reshape(len(matrix), -1, BLOCK_ROWS) for matrix in (a, b))
+    sums: NDArray[np.int64] = (x.transpose(1, 0, 2) @ z.transpose(1, 2, 0)).sum(axis=0, dtype=np.int64)
+    if whole < a.shape[1]:
+        sums += (a[:, whole:] @ b[:, whole:].T).astype(np.int64)
     return sums
 
 

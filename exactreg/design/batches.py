@@ -170,12 +170,14 @@ def _read_rows(
 ) -> ChunkReading:
     known = context.known
     names = [x for x in request.plain_columns if not (known and known.get((x, False), NOTHING_KNOWN).binary)]
-    usual = read_usual_columns(chunk, names, context.rules)
+    usual, ones = read_usual_columns(chunk, names, context.rules)
     columns = {
         key: usual[key[0]] if key[0] in usual and not key[1] else _read_input(chunk, key, request, context)
         for key in request.inputs
     }
-    batch = Batch({key: x.content for key, x in columns.items()}, every_row(chunk.size), chunk.place)
+    batch = Batch(
+        {key: x.content for key, x in columns.items()}, every_row(chunk.size), chunk.place, {}, ones
+    )
     masks = [missing_rows(node, columns, chunk.size) for node in request.computed_variables]
     masks += [columns[key].missing for key in request.required_inputs]
     for name, node in request.group_columns.items():

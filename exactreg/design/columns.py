@@ -249,6 +249,9 @@ class Design:
         rows = max(_FEWEST_ROWS, _CELLS_AT_ONCE // (width + 1))
         if any(variable.column is None and not variable.as_factor for variable in self.formula.variables):
             rows = min(rows, _MOST_ROWS_COMPUTED)
+        if len(batch) <= rows:
+            yield batch
+            return
         yield from (batch.take(slice(start, start + rows)) for start in range(0, len(batch), rows))
 
     def vectors(self, batch: Batch, bits: int, *, with_response: bool = True) -> list[LimbColumn]:
@@ -262,7 +265,7 @@ class Design:
                 numbers[variable] = self._computed(variable.node, batch, bits)
             return numbers[variable]
 
-        ones = LimbColumn(_ones(len(batch)), largest=1)
+        ones = LimbColumn(_ones(len(batch)), largest=1) if batch.ones is None else batch.ones
         vectors, width = [ones], 0
         for parts in [*self.columns, ((self.formula.response, None),)] if with_response else self.columns:
             vector = ones

@@ -46,6 +46,8 @@ class Batch:
     place: Callable[[int], str]
     groups: dict[str, Identifiers | Labels] = field(default_factory=dict)
     """The columns of absorbed effects and of clusters, which may have any number of levels."""
+    ones: LimbColumn | None = None
+    """The constant column, if it was made beside the others."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -21,7 +21,7 @@ from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, Floats, LimbColumn
 BLOCK_ROWS = int(2**53 / LARGEST_LIMB**2)
 _ROWS_PER_INT64 = 1023 * BLOCK_ROWS
 _PRODUCTS_AT_ONCE = 1 << 16
-_BLOCKS_AT_ONCE = 8
+_BLOCKS_COPIED = 8
 _MOST_LIMBS_UNSYMMETRIC = 16
 _SMALL_BLOCK = 30
 _ONE = fmpq(1)
@@ -56,19 +56,37 @@ def _limb_products(left: list[Floats], right: list[Floats]) -> NDArray[np.int64]
         a = np.concatenate(left)
         in_one_block: NDArray[np.int64] = a.dot((np.concatenate(right) if right else a).T).astype(np.int64)
         return in_one_block
-    step = BLOCK_ROWS * min(_BLOCKS_AT_ONCE, max(1, _PRODUCTS_AT_ONCE // (height * width)))
+    if not right and len(left) > 1 and (places := _rows_in_common_array(left)):
+        return _limb_products([np.asarray(left[0].base)], [])[np.ix_(places, places)]
+    step = BLOCK_ROWS * max(1, _PRODUCTS_AT_ONCE // (height * width))
+    if right or len(left) > 1:
+        step = min(step, BLOCK_ROWS * _BLOCKS_COPIED)
     # BLAS's general product of a few rows is twice as fast as its symmetric one, which numpy chooses for a
     # matrix times itself. So the first column of sums is left out here, and filled in afterwards.
     skipped = 1 if not right and 1 < height <= _MOST_LIMBS_UNSYMMETRIC else 0
     sums = np.zeros((height, width), np.int64)
     for start in range(0, size, step):
-        a = np.concatenate([limbs[:, start : start + step] for limbs in left])
-        b = np.concatenate([limbs[:, start : start + step] for limbs in right]) if right else a[skipped:]
+        a = _stacked(left, slice(start, start + step))
+        b = _stacked(right, slice(start, start + step)) if right else a[skipped:]
         sums[:, skipped:] += _summed_in_blocks(a, b)
     if skipped:
         sums[1:, 0] = sums[0, 1:]
         sums[0, 0] = _summed_in_blocks(left[0][:1], left[0][:1])[0, 0]
     return sums
+
+
+def _stacked(parts: list[Floats], rows: slice) -> Floats:
+    return np.concatenate([limbs[:, rows] for limbs in parts]) if parts[1:] else parts[0][:, rows]
+
+
+def _rows_in_common_array(parts: list[Floats]) -> list[int] | None:
+    """Columns that were read together are the rows of one array, which BLAS can take without a copy."""
+    array, size = parts[0].base, parts[0].shape[1]
+    if not isinstance(array, np.ndarray) or array.shape != (len(parts), size):
+        return None
+    if not all(part.base is array and part.shape == (1, size) and part.flags.c_contiguous for part in parts):
+        return None
+    return [(part.ctypes.data - array.ctypes.data) // array.strides[0] for part in parts]
 
 
 def _summed_in_blocks(a: Floats, b: Floats) -> NDArray[np.int64]:

@@ -34,15 +34,22 @@ def read_factor(chunk: Chunk, name: str, rules: CellRules, *, among_words: bool 
     return read_labels(cells, has_nulls=chunk.has_nulls, na=rules.na, among_words=among_words)
 
 
-def read_usual_columns(chunk: Chunk, names: Iterable[str], rules: CellRules) -> dict[str, Column]:
-    """Those of the columns that `read_short_decimals` can read, as `read_column` would give them."""
+def read_usual_columns(
+    chunk: Chunk, names: Iterable[str], rules: CellRules
+) -> tuple[dict[str, Column], LimbColumn | None]:
+    """The columns that `read_short_decimals` can read, as `read_column` gives them, and its ones."""
     if rules.na is not None or rules.floats == "binary":
-        return {}
+        return {}, None
     doubles = {name: cells for name in names if (cells := _plain_doubles(chunk.columns[name])) is not None}
     if not doubles:
-        return {}
-    found = zip(doubles, read_short_decimals(list(doubles.values())), strict=True)
-    return {name: Column(x, mark=chunk.marks.get(name, ".")) for name, x in found if x is not None}
+        return {}, None
+    ones, found = read_short_decimals(list(doubles.values()))
+    read = {
+        name: Column(x, mark=chunk.marks.get(name, "."))
+        for name, x in zip(doubles, found, strict=True)
+        if x is not None
+    }
+    return read, ones if read else None
 
 
 def _plain_doubles(cells: Any) -> Floats | None:

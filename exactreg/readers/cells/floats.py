@@ -33,11 +33,11 @@ _CELLS_AT_ONCE = 1 << 15
 """Short columns are worked together, up to this size, which stays in the cache."""
 
 
-def read_short_decimals(columns: Sequence[Floats]) -> list[LimbColumn | None]:
+def read_short_decimals(columns: Sequence[Floats]) -> tuple[LimbColumn, list[LimbColumn | None]]:
     """The commonest case of `read_floats`, for many columns of doubles at once.
 
     That is a column without gaps, of up to 14 digits, whose first cells show all the decimal places that it
-    needs. Any other gives None.
+    needs. Any other gives None. All share one array with a column of ones, which is returned first.
     """
     size = len(columns[0])
     with np.errstate(all="ignore"):
@@ -46,16 +46,16 @@ def read_short_decimals(columns: Sequence[Floats]) -> list[LimbColumn | None]:
         suits = np.logical_and.reduce(np.rint(heads * powers) / powers == heads, axis=2).tolist()
         places = {j: own.index(True) for j, own in enumerate(suits) if True in own}
         found: list[LimbColumn | None] = [None] * len(columns)
-        # One large array takes far fewer page faults than an array for each column.
-        candidates, wholes = list(places), np.empty((len(places), size))
+        candidates, wholes = list(places), np.empty((len(places) + 1, size))
+        wholes[0] = 1
         step = max(1, _CELLS_AT_ONCE // size)
         for start in range(0, len(candidates), step):
-            some, out = candidates[start : start + step], wholes[start : start + step]
+            some, out = candidates[start : start + step], wholes[1 + start : 1 + start + step]
             sizes = _scale_to_whole([columns[j] for j in some], [places[j] for j in some], out)
             for j, whole, largest in zip(some, out, sizes, strict=True):
                 if largest < 10.0 ** (TYPED_DIGITS - 1):
                     found[j] = LimbColumn.from_whole(whole, largest, _UNITS[places[j]])
-    return found
+    return LimbColumn(wholes[:1], largest=1), found
 
 
 def _scale_to_whole(columns: Sequence[Floats], places: list[int], out: Floats) -> list[float]:

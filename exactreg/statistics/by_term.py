@@ -8,7 +8,7 @@ holds zero. It then gives no double, and the caller turns to that coefficient's 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import TypeAlias
 
 from flint import arb
@@ -41,12 +41,8 @@ def _named(name: Name) -> _Column:
     quantity, key = QUANTITIES[name.stat], f"{name} of every term"
     if quantity.is_count:
         return lambda m: [m.look_up(quantity, name.args).ball()] * len(m.coefficients)
-    if (engine := quantity.engine) and not name.args:
-        return lambda m: [engine(m).ball()] * len(m.coefficients)
-    if engine:
-
-        def compute(m: Evaluator) -> list[arb]:
-            return [engine(m, *[x] * len(name.args)).ball() for x in m.coefficients]
+    if quantity.engine:
+        compute: _Column = partial(_from_engine, quantity.engine, len(name.args))
     else:
         symbolic = Evaluator(Fit(outline("y", [_STAND_IN]))).symbolic()
         compute = fold(symbolic.formula(name), _leaf, _combine)
@@ -58,6 +54,12 @@ def _named(name: Name) -> _Column:
         return balls
 
     return remembered
+
+
+def _from_engine(entry: Callable[..., Expr], arguments: int, m: Evaluator) -> list[arb]:
+    if not arguments:
+        return [entry(m).ball()] * len(m.coefficients)
+    return [entry(m, *[x] * arguments).ball() for x in m.coefficients]
 
 
 def _leaf(expr: Expr) -> _Column:

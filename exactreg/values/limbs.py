@@ -216,7 +216,10 @@ class LimbColumn:
         Each limb is a sum of as many products of two limbs as the narrower column has limbs. `pairs[k, l]`
         may stand in for this column's limb k times the other's limb l, for instance summed in groups.
         """
+        scale, error = self.scale * other.scale, self._product_error(other)
         dropped = min(self.width, other.width) - 1 if self.error and other.error else 0
+        if dropped and scale * (1 << LIMB_BITS * (dropped + 1)) > error:
+            dropped -= 1
         if self.width == 1:
             limbs = self.limbs * other.limbs if pairs is None else pairs[0]
         else:
@@ -227,7 +230,6 @@ class LimbColumn:
                 limbs[k + first - dropped : k + other.width - dropped] += (
                     limb * other.limbs[first:] if pairs is None else pairs[k, first:]
                 )
-        scale, error = self.scale * other.scale, self._product_error(other)
         if dropped:
             scale *= 1 << LIMB_BITS * dropped
             # The highest dropped limb has `dropped` products, each at most a quarter of the base squared.

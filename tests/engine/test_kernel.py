@@ -98,3 +98,28 @@ def test_an_outlier_in_magnitude_among_many_rows():
     cells = np.random.default_rng(0).normal(size=3000)
     cells[[5, 900]] = 1e-300, 1e300
     assert_read_as(cells, list(map(Fraction, cells)))
+
+
+@pytest.mark.parametrize("rows", [7, 3 * gram.BLOCK_ROWS + 5, 40_000])
+def test_columns_that_are_read_together(rows):
+    """Some share one array, and the others leave it for a gap, a late decimal place or their size."""
+    random = np.random.default_rng(rows)
+    wholes = {name: random.integers(-(10**6), 10**6, rows) for name in ("y", "a", "b", "late", "large")}
+    wholes["late"][:6] *= 0
+    wholes["large"] *= 10**6
+    data = {name: cells / 1000 for name, cells in wholes.items()}
+    for terms in (["b", "a"], ["a", "late", "large"]):
+        model = exactreg.fit(data, "y ~ " + " + ".join(terms))
+        assert model["n"] == rows
+        for x in terms:
+            assert model[f"sum[{x}]"].fraction == Fraction(sum(wholes[x].tolist()), 1000)
+            for z in (*terms, "y"):
+                truth = Fraction(wholes[x].astype(object) @ wholes[z].astype(object), 10**6)
+                assert model[f"sum_product[{x},{z}]"].fraction == truth
+
+
+@pytest.mark.parametrize("decades", [10, 45, 48, 60])
+def test_doubles_whose_magnitudes_lie_far_apart(decades):
+    random = np.random.default_rng(decades)
+    cells = [0.0, *(random.normal(size=40) * 10.0 ** random.uniform(-decades / 2, decades / 2, 40)).tolist()]
+    assert_read_as(cells, list(map(Fraction, cells)))

@@ -1,4 +1,5 @@
 import math
+import operator
 import pickle
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
@@ -199,3 +200,26 @@ def test_quick_logarithms_and_powers_over_the_range_of_doubles():
             for balls, truth in ((logs, mpmath.log(point)), (again, point)):
                 gap = abs(mpmath.mpf(balls.high[row]) + balls.low[row] - truth)
                 assert gap <= balls.radius[row] < (abs(truth) + 1) * (1e-25 + 9 * radii[row] / x[row])
+
+
+@pytest.mark.parametrize("df", [1, 2, 3, 4, 5, 26, 27, 299, 300, 301])
+def test_the_tail_of_t_against_the_incomplete_beta_function(df):
+    with mpmath.workdps(60):
+        for f in (Fraction(1, 10**12), Fraction(1, 3), 4, 50, 300, 10**9):
+            x = df / (df + mpmath.mpf(f.numerator) / f.denominator)
+            truth = mpmath.betainc(mpmath.mpf(df) / 2, 0.5, 0, x, regularized=True)
+            assert abs(Value(f_tail(Number(f), 1, df)).to_mpf(50) / truth - 1) < 1e-45
+
+
+@pytest.mark.parametrize("operation", [operator.mul, operator.truediv, operator.add, operator.sub])
+def test_quick_arithmetic_holds_the_truth_where_every_bit_is_set(operation):
+    """The halves of such doubles are as large as they can be, and so are the low parts."""
+    random = np.random.default_rng(4)
+    ends = random.choice([2**27 - 1, 2**27 - 2, 2**26, 1], (2, 400))
+    starts = random.choice([2**26 - 1, 2**25, 2**25 + 1, 47453132], (2, 400))
+    highs = (starts * 2**27 + ends) * random.choice([-1.0, 1.0], (2, 400))
+    lows = random.choice([-0.499999, 0.499999, 0.0], (2, 400))
+    balls = operation(*map(Balls, highs, lows))
+    for row in range(400):
+        truth = operation(*(Fraction(highs[k, row]) + Fraction(lows[k, row]) for k in (0, 1)))
+        assert abs(Fraction(balls.high[row]) + Fraction(balls.low[row]) - truth) <= balls.radius[row] / 2

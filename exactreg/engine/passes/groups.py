@@ -230,17 +230,18 @@ class GroupSums:
         In small groups even products of limbs add up exactly, so the carry can wait for the total.
         """
         is_small = self._largest * products_per_row <= PRODUCTS_PER_SUM
+        scale = reduce(fmpq.gcd, [part.scale for part in parts], self._scale)
+        if self._scale and scale != self._scale:
+            self._sums = self.total().limbs_at(scale)
+        self._scale, shifted = scale, []
         for part in parts:
-            scale = self._scale if part.scale == self._scale else self._scale.gcd(part.scale)
-            if self._scale and scale != self._scale:
-                self._sums = self.total().limbs_at(scale)
             is_aligned = part.scale == scale or _is_power_of_base(part.scale / scale)
-            shift, limbs = (part if is_small and is_aligned else part.carried()).shifted_to(scale)
-            if (lacking := shift + len(limbs) - len(self._sums)) > 0:
-                lower, self._sums = self._sums, np.zeros((len(self._sums) + lacking, self._sums.shape[1]))
-                self._sums[: len(lower)] = lower
+            shifted.append((part if is_small and is_aligned else part.carried()).shifted_to(scale))
+        if (width := max(shift + len(limbs) for shift, limbs in shifted)) > len(self._sums):
+            lower, self._sums = self._sums, np.zeros((width, self._sums.shape[1]))
+            self._sums[: len(lower)] = lower
+        for shift, limbs in shifted:
             groups.add_runs_to(self._sums[shift : shift + len(limbs)], limbs)
-            self._scale = scale
         self._error = max(self._error, reduce(add, [part.error for part in parts]))
 
     def total(self) -> LimbColumn:

@@ -14,12 +14,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from exactreg import limits
 from exactreg.errors import InputError, quoted
-from exactreg.readers.cells import arrow
 from exactreg.readers.cells.column import TYPED_DIGITS
 from exactreg.readers.cells.marks import decimal_marks
 from exactreg.readers.formats import text_layout
@@ -28,11 +25,13 @@ from exactreg.readers.header import HEAD_ROWS, LABEL_COLUMNS
 from exactreg.readers.table import Chunk, DataSource, FileOptions, Piece
 from exactreg.values import grammar
 from exactreg.values.grammar import Mark
+from exactreg.values.limbs import Floats
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 _HEAD_BYTES = 1 << 20
 _MOST_COMMENT_LINES = 2000
 _CACHED_BYTES = 1 << 18
+_SMALL_BLOCK = 1 << 13
 _GZIP = b"\x1f\x8b"
 _USUAL_GAPS = ["", "NA", ".", "#N/A", "N/A", "NULL", "?"]
 """The commonest of `grammar.MISSING`. Any other makes Arrow give up, and the column is then read as text."""
@@ -175,6 +174,15 @@ class Delimited(DataSource):
 
     def _load(self, number: int, block: str, wanted: _Wanted) -> Chunk:
         data = self.layout.standardised(block).encode()
+        if (table := self._small_table(data, wanted)) is not None:
+            numbers = {name: table[position] for name, position in wanted.positions.items()}
+            return Chunk(
+                numbers, table.shape[1], partial(self._place, number), wanted.marks, False, not number, []
+            )
+        import pyarrow as pa
+
+        from exactreg.readers.cells import arrow
+
         has_letters = np.frombuffer(data, np.uint8).max(initial=0) > ord(";") or b"#" in data
         leading = range(min(LABEL_COLUMNS, len(self.names)) if has_letters else 0)
         used = sorted({*wanted.positions.values(), *leading})
@@ -205,8 +213,29 @@ class Delimited(DataSource):
         labels = [(self.names[p], cells[p]) for p in leading if arrow.is_text(cells[p].type)]
         return Chunk(columns, size, partial(self._place, number), wanted.marks, False, not number, labels)
 
+    def _small_table(self, data: bytes, wanted: _Wanted) -> Floats | None:
+        """By column, a small block of plain numbers. Loading Arrow would take far longer than reading it."""
+        if (
+            len(data) > _SMALL_BLOCK
+            or wanted.mark != "."
+            or not wanted.doubles >= set(wanted.positions.values())
+        ):
+            return None
+        separator = self.separator.encode()
+        if data.translate(None, b"0123456789.-\n" + separator) or not _all_short(data, "."):
+            return None
+        rows = [line.split(separator) for line in data.split(b"\n") if line]
+        if set(map(len, rows)) != {len(self.names)}:
+            return None
+        try:
+            return np.array([list(map(float, cells)) for cells in zip(*rows, strict=True)])
+        except ValueError:
+            return None
+
     def _parse(self, data: bytes, used: list[int], wanted: _Wanted) -> dict[int, Any]:
         """Cells as text, or as doubles where the text is so short that doubles give it back."""
+        import pyarrow as pa
+
         if wanted.doubles and _all_short(data, wanted.mark):
             try:
                 return self._read(data, used, wanted.doubles, wanted.mark)
@@ -215,6 +244,11 @@ class Delimited(DataSource):
         return self._read(data, used, frozenset(), ".")
 
     def _read(self, data: bytes, used: list[int], doubles: frozenset[int], mark: str) -> dict[int, Any]:
+        import pyarrow as pa
+        import pyarrow.csv
+
+        from exactreg.readers.cells import arrow
+
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data or b"\n"),
             pyarrow.csv.ReadOptions(
@@ -259,6 +293,8 @@ def _suits_arrow(cells: Sequence[str], mark: str) -> bool:
 
 
 def _has_blank(cells: Any) -> bool:
+    from exactreg.readers.cells import arrow
+
     if not arrow.is_text(cells.type):
         return bool(cells.null_count)
     return bool(len(cells)) and not np.diff(arrow.offsets(cells)).all()

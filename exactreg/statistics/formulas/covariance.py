@@ -10,6 +10,7 @@ from exactreg.engine.wald import WaldForm
 from exactreg.errors import Undefined
 from exactreg.model.covariances import Clustered
 from exactreg.phrases import say
+from exactreg.statistics import over_rows
 from exactreg.statistics.evaluator import Evaluator, nonzero, positive
 from exactreg.statistics.formulas.critical_values import probability
 from exactreg.statistics.formulas.regression import (
@@ -28,7 +29,6 @@ from exactreg.statistics.formulas.regression import (
 from exactreg.statistics.formulas.rows import unless_leverage_one, zero_if_perfect
 from exactreg.statistics.hypothesis_text import Combination
 from exactreg.statistics.kinds import Coefficient, Probability, Slope
-from exactreg.statistics.over_rows.sums import sandwich
 from exactreg.statistics.registry import (
     ANY_ESTIMATOR,
     NOT_NEGATIVE,
@@ -57,7 +57,7 @@ def cov(m: Evaluator, x1: Coefficient, x2: Coefficient) -> Expr:
 @cov.variant(ROBUST_ERRORS)
 def _cov_by_sandwich(m: Evaluator, x1: Coefficient, x2: Coefficient) -> Expr:
     residual_df(m)
-    entry = Entry(sandwich(m), *m.fit.positions([m.estimated(x1), m.estimated(x2)]))
+    entry = Entry(over_rows.sandwich(m), *m.fit.positions([m.estimated(x1), m.estimated(x2)]))
     factor = Number(m.covariance.factor(m.fit))
     if m.covariance.divides_by_leverage:
         unless_leverage_one(m, entry)
@@ -179,9 +179,9 @@ def distance(m: Evaluator, equations: list[Combination], metric: Quantity[...]) 
     cov(m, first, first)  # Raises `Undefined` where the covariance has no value.
     if len(rows) > m.covariance.greatest_rank(m.fit):
         raise Undefined(singular)
-    form = WaldForm(sandwich(m), rows, gaps, m.covariance.may_be_indefinite)
+    form = WaldForm(over_rows.sandwich(m), rows, gaps, m.covariance.may_be_indefinite)
     if not form.is_clearly_definite(len(rows)):
-        sign = 0 if sandwich(m).null_space.meets(rows) else form.sign()
+        sign = 0 if over_rows.sandwich(m).null_space.meets(rows) else form.sign()
         if sign <= 0:
             indefinite = say("the two-way covariance of these coefficients is not positive definite")
             raise Undefined(indefinite if sign else singular)

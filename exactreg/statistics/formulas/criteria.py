@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from exactreg.errors import Undefined
 from exactreg.phrases import say
+from exactreg.statistics import over_rows
 from exactreg.statistics.evaluator import Evaluator, positive
 from exactreg.statistics.formulas.data import n
 from exactreg.statistics.formulas.regression import (
@@ -15,7 +16,6 @@ from exactreg.statistics.formulas.regression import (
     residual_df,
     ss_residual,
 )
-from exactreg.statistics.over_rows.sums import sum_of_log_weights
 from exactreg.statistics.registry import (
     EFFECTS,
     quantity,
@@ -96,7 +96,7 @@ def bic(m: Evaluator) -> Expr:
 def log_likelihood(m: Evaluator) -> Expr:
     """The normal log-likelihood at its maximum."""
     unweighted = -(_misfit(m) + n(m) * (log(2 * PI) + 1)) / 2
-    return unweighted + sum_of_log_weights(m.full) / 2 if m.sample.weights else unweighted
+    return unweighted + over_rows.sum_of_log_weights(m.full) / 2 if m.sample.weights else unweighted
 
 
 @quantity(

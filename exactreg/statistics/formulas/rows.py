@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from exactreg.phrases import say
+from exactreg.statistics import over_rows
 from exactreg.statistics.evaluator import Evaluator, nonzero, positive
 from exactreg.statistics.formulas.critical_values import probability
 from exactreg.statistics.formulas.regression import (
@@ -16,7 +17,6 @@ from exactreg.statistics.formulas.regression import (
     varying_response,
 )
 from exactreg.statistics.kinds import Coefficient, Proportion, Row
-from exactreg.statistics.over_rows import sums as row_sums
 from exactreg.statistics.registry import (
     ANY_ESTIMATOR,
     EFFECTS,
@@ -40,7 +40,7 @@ def _with_offset(m: Evaluator, row: Row, value: Expr) -> Expr:
     """The fit is of the response less the offset."""
     if not m.sample.formula.offsets:
         return value
-    return value + row_sums.in_row(m, "offset", m.rows.row(int(row)))
+    return value + over_rows.in_row(m, "offset", m.rows.row(int(row)))
 
 
 @quantity("row", applies_with=ANY_ESTIMATOR)
@@ -64,7 +64,7 @@ def fitted(m: Evaluator, row: Row) -> Expr:
 
 @fitted.variant(EFFECTS)
 def _fitted_with_effects(m: Evaluator, row: Row) -> Expr:
-    return row_sums.in_row(m, "fitted", m.rows.row(int(row)))
+    return over_rows.in_row(m, "fitted", m.rows.row(int(row)))
 
 
 @quantity("row", applies_with=ANY_ESTIMATOR, title=say("Observed less fitted"), symbol="e")
@@ -91,7 +91,7 @@ def c_row(m: Evaluator, row: Row) -> Expr:
 
 @c_row.variant(ANY_ESTIMATOR)
 def _c_row_of_any_estimator(m: Evaluator, row: Row) -> Expr:
-    return row_sums.in_row(m, "c_row", m.rows.row(int(row)))
+    return over_rows.in_row(m, "c_row", m.rows.row(int(row)))
 
 
 @c_row.shortcut
@@ -184,25 +184,25 @@ def dfbetas(m: Evaluator, row: Row, x: Coefficient) -> Expr:
     return shift / (_scale_without(m, row) * sqrt(c(m, x, x)))
 
 
-def unless_leverage_one(m: Evaluator, over_rows: Expr) -> Expr:
+def unless_leverage_one(m: Evaluator, summed: Expr) -> Expr:
     """For a sum that divides by 1 - h. If it is finite, that spares a pass over the rows."""
     with precision(FIRST_PRECISION):
-        is_finite = m.is_true and over_rows.ball().is_finite()
-    for row in () if is_finite else row_sums.high_leverage_rows(m):
+        is_finite = m.is_true and summed.ball().is_finite()
+    for row in () if is_finite else over_rows.high_leverage_rows(m):
         one_less_leverage(m, row)
-    return over_rows
+    return summed
 
 
-def zero_if_perfect(m: Evaluator, over_rows: Expr) -> Expr:
+def zero_if_perfect(m: Evaluator, summed: Expr) -> Expr:
     """Zero residuals need no pass over the rows to prove that their sum is zero."""
     is_perfect = is_zero(m.fit.residual_ss) and m.fit.residual_ss.exact() is not None
-    return Number(0) if is_perfect else over_rows
+    return Number(0) if is_perfect else summed
 
 
 @quantity("model", applies_with=EFFECTS, bounds=NOT_NEGATIVE, symbol="PRESS")
 def press(m: Evaluator) -> Expr:
     """The sum of the squared deleted residuals."""
-    return zero_if_perfect(m, unless_leverage_one(m, row_sums.sum_of_deleted_squares(m)))
+    return zero_if_perfect(m, unless_leverage_one(m, over_rows.sum_of_deleted_squares(m)))
 
 
 @quantity("model", centring_varies=True, applies_with=EFFECTS)
@@ -214,7 +214,7 @@ def r2_predicted(m: Evaluator) -> Expr:
 @quantity("model", applies_with=ANY_ESTIMATOR, bounds=(0, 4), symbol="DW", also_called="dw")
 def durbin_watson(m: Evaluator) -> Expr:
     """The Durbin-Watson statistic of the weighted residuals, in the order of the rows used."""
-    return row_sums.sum_of_squared_steps(m) / imperfect(m, ss_residual(m))
+    return over_rows.sum_of_squared_steps(m) / imperfect(m, ss_residual(m))
 
 
 @quantity("model", applies_with=ANY_ESTIMATOR)
@@ -222,5 +222,5 @@ def residual_quantile(m: Evaluator, part: Proportion) -> Expr:
     """A quantile of the weighted residuals, by R's default rule: 0 is the least, 0.5 the median."""
     position = probability(part).value * (m.sample.n - 1)
     rank = int(position.floor())
-    below, above = (row_sums.ordered_residual(m, min(rank + step, m.sample.n - 1)) for step in (0, 1))
+    below, above = (over_rows.ordered_residual(m, min(rank + step, m.sample.n - 1)) for step in (0, 1))
     return zero_if_perfect(m, below + Number(position - rank) * (above - below) if position > rank else below)

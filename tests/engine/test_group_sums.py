@@ -78,7 +78,7 @@ def panel(order, cells):
 def test_the_first_enclosure_of_a_clustered_variance_is_true_and_tight(
     order, cells, effects, options, monkeypatch
 ):
-    monkeypatch.setattr(rows, "_BLOCK_ROWS", 301)
+    monkeypatch.setattr(rows, "_BLOCK_ROWS", 151)
     data = panel(order, cells)
     model, twin = (exactreg.fit(data, f"y ~ x + z {effects}", **options) for _ in range(2))
     for name in ("cov[x,x]", "cov[x,z]"):
@@ -87,4 +87,4 @@ def test_the_first_enclosure_of_a_clustered_variance_is_true_and_tight(
             ball = model[name].expr.ball()
         with precision(1000):
             assert ball.contains(truth.ball())
-        assert ball.rel_accuracy_bits() > 66
+        assert ball.rel_accuracy_bits() > 70

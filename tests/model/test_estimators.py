@@ -95,6 +95,7 @@ def by_the_book(data, predictors, instruments, weights, errors):
 )
 def test_against_the_matrix_formulas(formula, instruments, errors, weights, monkeypatch):
     monkeypatch.setattr(rows, "_BLOCK_ROWS", 7)
+    monkeypatch.setattr(rows, "_MOST_COLUMNS_IN_LONG_BLOCKS", 0)
     data, terms = panel(1, 30), ["Intercept", "x", "price"]
     b, covariance = by_the_book(data, terms[1:], instruments, weights, errors)
     model = exactreg.fit(data, formula, weights=weights, **errors)

@@ -39,8 +39,9 @@ _numbering = threading.Lock()
 _BLOCK_ROWS = 1 << 14
 """Few enough that the temporaries of double-double arithmetic stay in the cache.
 
-Clustered errors need little of that, and gain from twice as many.
+Clustered errors need little of that, and gain from longer blocks if the design is narrow.
 """
+_MOST_COLUMNS_IN_LONG_BLOCKS = 16
 
 
 class Doubles(NamedTuple):
@@ -121,6 +122,8 @@ class RowStore:
     def _read(self) -> Iterator[RowBlock]:
         kept: list[RowBlock] | None = []
         seen = cells = 0
+        is_narrow = len(self.design.layout.labels) <= _MOST_COLUMNS_IN_LONG_BLOCKS
+        step = 4 * _BLOCK_ROWS if self.request.clusters and is_narrow else _BLOCK_ROWS
         for batch, size in self._batches():
             if (cells := cells + cell_count(batch)) > MOST_CELLS_KEPT:
                 kept = None
@@ -131,7 +134,6 @@ class RowStore:
                 for grouping in self.request.groupings if len(whole) else ():
                     self._codes(whole, grouping)
             whole.batch = replace(whole.batch, groups={})
-            step = 2 * _BLOCK_ROWS if self.request.clusters else _BLOCK_ROWS
             for start in range(0, len(whole), step):
                 block = whole.take(slice(start, start + step))
                 if kept is not None:

@@ -9,14 +9,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, combinations_with_replacement, pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
 from numpy.typing import NDArray
 
-from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, Floats, LimbColumn
+from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, Floats, LimbColumn, common_array
 
 BLOCK_ROWS = int(2**53 / LARGEST_LIMB**2)
 _ROWS_PER_INT64 = 1023 * BLOCK_ROWS
@@ -56,10 +56,12 @@ def _limb_products(left: list[Floats], right: list[Floats]) -> NDArray[np.int64]
         a = np.concatenate(left)
         in_one_block: NDArray[np.int64] = a.dot((np.concatenate(right) if right else a).T).astype(np.int64)
         return in_one_block
-    if not right and len(left) > 1 and (places := _rows_in_common_array(left)):
-        return _limb_products([np.asarray(left[0].base)], [])[np.ix_(places, places)]
+    if left[1:] and (common := common_array(left)):
+        array, places = common
+        by_row = _limb_products([array], right)[places]
+        return by_row if right else by_row[:, places]
     step = BLOCK_ROWS * max(1, _PRODUCTS_AT_ONCE // (height * width))
-    if right or len(left) > 1:
+    if left[1:] or right[1:]:
         step = min(step, BLOCK_ROWS * _BLOCKS_COPIED)
     # BLAS's general product of a few rows is twice as fast as its symmetric one, which numpy chooses for a
     # matrix times itself. So the first column of sums is left out here, and filled in afterwards.
@@ -77,16 +79,6 @@ def _limb_products(left: list[Floats], right: list[Floats]) -> NDArray[np.int64]
 
 def _stacked(parts: list[Floats], rows: slice) -> Floats:
     return np.concatenate([limbs[:, rows] for limbs in parts]) if parts[1:] else parts[0][:, rows]
-
-
-def _rows_in_common_array(parts: list[Floats]) -> list[int] | None:
-    """Columns that were read together are the rows of one array, which BLAS can take without a copy."""
-    array, size = parts[0].base, parts[0].shape[1]
-    if not isinstance(array, np.ndarray) or array.shape != (len(parts), size):
-        return None
-    if not all(part.base is array and part.shape == (1, size) and part.flags.c_contiguous for part in parts):
-        return None
-    return [(part.ctypes.data - array.ctypes.data) // array.strides[0] for part in parts]
 
 
 def _summed_in_blocks(a: Floats, b: Floats) -> NDArray[np.int64]:
@@ -136,9 +128,9 @@ def _joined(diagonals: NDArray[np.int64]) -> NDArray[np.object_]:
 
 def _gathered(by_limb: NDArray[np.object_], vectors: Sequence[LimbColumn]) -> NDArray[np.object_]:
     """Join the rows that belong to the limbs of one vector."""
-    widths = np.array([vector.width for vector in vectors])
-    if len(by_limb) == len(widths):
+    if len(by_limb) == len(vectors):
         return by_limb
+    widths = np.array([vector.width for vector in vectors])
     starts = np.array([0, *accumulate(widths[:-1])])
     joined: NDArray[np.object_] = by_limb[starts]
     for k in range(1, widths.max()):
@@ -147,13 +139,8 @@ def _gathered(by_limb: NDArray[np.object_], vectors: Sequence[LimbColumn]) -> ND
     return joined
 
 
-def pair_products(vectors: Sequence[LimbColumn]) -> list[LimbColumn]:
-    """Row by row and before scaling, the products of columns i <= j, in order of i and then j."""
-    return [LimbColumn.dot([a], [b]) for a, b in combinations_with_replacement(vectors, 2)]
-
-
 def suits_pairs(vectors: Sequence[LimbColumn], other_width: int) -> bool:
-    """Whether `pair_products` takes fewer limb products than multiplying each column by one so wide."""
+    """Whether the columns' products in pairs take less work than multiplying each by a column so wide."""
     return sum(vector.width for vector in vectors) < 2 * other_width
 
 
@@ -161,7 +148,7 @@ def _weighted_products(vectors: Sequence[LimbColumn], weights: LimbColumn) -> ND
     if not suits_pairs(vectors, weights.width):
         return cross_products(vectors, [LimbColumn.dot([vector], [weights]) for vector in vectors])
     products, upper = np.empty((len(vectors), len(vectors)), object), np.triu_indices(len(vectors))
-    products[upper] = products.T[upper] = cross_products(pair_products(vectors), [weights])[:, 0]
+    products[upper] = products.T[upper] = cross_products(LimbColumn.pair_products(vectors), [weights])[:, 0]
     return products
 
 

@@ -20,7 +20,6 @@ import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
-from exactreg.values.precision import computed_once
 from exactreg.values.rounding import spell
 
 Doubles: TypeAlias = Any
@@ -71,6 +70,12 @@ def _halves(a: Doubles) -> tuple[Doubles, Doubles]:
     return high, a - high
 
 
+def _nan_unless(holds: Any, values: Doubles) -> Doubles:
+    return (
+        values if np.shape(holds) == np.shape(values) and np.all(holds) else np.where(holds, values, np.nan)
+    )
+
+
 def _outward(radius: Doubles) -> Doubles:
     """Widen a fresh array of radii for their own rounding, in place."""
     radius *= _OUTWARD
@@ -83,18 +88,11 @@ def _normalised(high: Doubles, low: Doubles, radius: Doubles) -> Balls:
 
 
 class Balls:
+    __slots__ = ("high", "low", "radius")
     __array_ufunc__ = None
 
     def __init__(self, high: Doubles, low: Doubles = 0.0, radius: Doubles = 0.0) -> None:
         self.high, self.low, self.radius = high, low, radius
-
-    @computed_once
-    def _size(self) -> Doubles:
-        return np.abs(self.high)
-
-    @computed_once
-    def _halves(self) -> tuple[Doubles, Doubles]:
-        return _halves(self.high)
 
     @staticmethod
     def around(value: fmpq | Fraction | int, radius: float = 0.0) -> Balls:
@@ -136,7 +134,7 @@ class Balls:
 
     def __add__(self, other: Balls) -> Balls:
         total, error = _two_sum(self.high, other.high)
-        radius = (self._size + other._size) * _ROUNDING + (self.radius + other.radius)
+        radius = (np.abs(self.high) + np.abs(other.high)) * _ROUNDING + (self.radius + other.radius)
         return Balls(*_two_sum(total, error + (self.low + other.low)), radius * _OUTWARD)
 
     def __sub__(self, other: Balls) -> Balls:
@@ -144,31 +142,28 @@ class Balls:
 
     def __mul__(self, other: Balls) -> Balls:
         product = self.high * other.high
-        error = _product_error(product, self._halves, other._halves)
+        halves = _halves(self.high)
+        error = _product_error(product, halves, halves if other is self else _halves(other.high))
         error += self.high * other.low + self.low * other.high
-        radius = (self._size + self.radius) * other.radius + other._size * (
-            self._size * _ROUNDING + self.radius
-        )
+        size, other_size = np.abs(self.high), np.abs(other.high)
+        radius = (size + self.radius) * other.radius + other_size * (size * _ROUNDING + self.radius)
         return _normalised(product, error, _outward(radius))
 
     def __truediv__(self, other: Balls) -> Balls:
         quotient = self.high / other.high
         product = quotient * other.high
-        rest = (self.high - product) - _product_error(product, _halves(quotient), other._halves)
+        rest = (self.high - product) - _product_error(product, _halves(quotient), _halves(other.high))
         rest += self.low - quotient * other.low
         rest /= other.high
         size = np.abs(quotient)
-        radius = (size * other.radius + (self.radius + _UNDERFLOW)) / other._least_size
+        least = np.maximum(np.abs(other.high) * (1 - _DOUBLE) - other.radius * _OUTWARD, 0)
+        radius = (size * other.radius + (self.radius + _UNDERFLOW)) / least
         size *= _ROUNDING
         radius += size
         return _normalised(quotient, rest, _outward(radius))
 
-    @computed_once
-    def _least_size(self) -> Doubles:
-        return np.maximum(self._size * (1 - _DOUBLE) - self.radius * _OUTWARD, 0)
-
     def sqrt(self) -> Balls:
-        root = np.sqrt(np.where(self.high > 2 * self.radius, self.high, np.nan))
+        root = np.sqrt(_nan_unless(self.high > 2 * self.radius, self.high))
         square, halves = root * root, _halves(root)
         rest = (self.high - square) - _product_error(square, halves, halves) + self.low
         radius = (self.radius + _UNDERFLOW) / root + root * _ROUNDING
@@ -202,7 +197,7 @@ class Balls:
         slack = self.radius * _OUTWARD + np.abs(self.low) * _DOUBLE
         below, above = self.high + (self.low - slack), self.high + (self.low + slack)
         # An infinite end gives NaN here, and so does not count as equal to the other.
-        return np.where(above - below == 0, below, np.nan)
+        return np.asarray(_nan_unless(above - below == 0, below))
 
     def texts(self, digits: int) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
         """As `spell` writes them, and the rows in which they are certain."""

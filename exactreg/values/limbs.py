@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import combinations_with_replacement
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -117,8 +118,6 @@ class LimbColumn:
     @staticmethod
     def dot(left: Sequence[LimbColumn], right: Sequence[LimbColumn]) -> LimbColumn:
         """Row by row, the sum of the products of the pairs, before scaling."""
-        if len(left) == 1 and (a := left[0]).width == 1 == (b := right[0]).width and a.largest and b.largest:
-            return LimbColumn.from_whole(a.limbs[0] * b.limbs[0], a.largest * b.largest)
         width = max(a.width + b.width for a, b in zip(left, right, strict=True))
         _check_width(width)
         limbs = room_for_sums(width, max(len(left[0]), len(right[0])))
@@ -136,6 +135,22 @@ class LimbColumn:
                     limbs[filled:width], filled = 0, width
                     _carry(limbs[:width])
         return LimbColumn.from_sums(limbs[: filled + SPARE_LIMBS])
+
+    @staticmethod
+    def pair_products(columns: Sequence[LimbColumn]) -> list[LimbColumn]:
+        """Row by row and before scaling, the products of columns i <= j, in order of i and then j."""
+        pairs = list(combinations_with_replacement(columns, 2))
+        if any(column.width > 1 for column in columns):
+            return [LimbColumn.dot([a], [b]) for a, b in pairs]
+        widths = [1 if (a.largest or BASE) * (b.largest or BASE) <= LARGEST_LIMB else 2 for a, b in pairs]
+        limbs, products, start = np.empty((sum(widths), len(columns[0]))), [], 0  # See `common_array`.
+        for (a, b), width in zip(pairs, widths, strict=True):
+            np.multiply(a.limbs[0], b.limbs[0], out=limbs[start])
+            if width == 2:
+                _split(limbs[start], limbs[start + 1])
+            products.append(LimbColumn(limbs[start : start + width]))
+            start += width
+        return products
 
     @staticmethod
     def constant(value: fmpq, size: int) -> LimbColumn:
@@ -282,6 +297,22 @@ class LimbColumn:
     def where(self, mask: Mask) -> LimbColumn:
         """Zero outside the mask."""
         return LimbColumn(self.limbs * mask, self.scale, self.error)
+
+
+def common_array(parts: Sequence[Floats]) -> tuple[Floats, list[int]] | None:
+    """If these limbs are all the rows of one array: that array, and the place of each limb in it.
+
+    Columns that were made together are so, and BLAS can take them without a copy.
+    """
+    array, size = parts[0].base, parts[0].shape[1]
+    if not isinstance(array, np.ndarray) or array.shape != (sum(map(len, parts)), size):
+        return None
+    if not all(part.base is array and part.shape[1] == size and part.flags.c_contiguous for part in parts):
+        return None
+    start = array.ctypes.data
+    firsts = [(part.ctypes.data - start) // array.strides[0] for part in parts]
+    places = [first + k for first, part in zip(firsts, parts, strict=True) for k in range(len(part))]
+    return (array, places) if len(set(places)) == len(places) else None
 
 
 def _joined(limbs: Floats) -> int:

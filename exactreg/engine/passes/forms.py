@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from exactreg.engine.gram import pair_products, suits_pairs
+from exactreg.engine.gram import suits_pairs
 from exactreg.values.limbs import (
     BASE,
     LIMB_BITS,
@@ -21,6 +21,7 @@ from exactreg.values.limbs import (
     Floats,
     Indices,
     LimbColumn,
+    common_array,
     floor_log2,
 )
 
@@ -101,12 +102,13 @@ def _uncarried_sums(digits: Floats, vectors: Sequence[LimbColumn], least_depth: 
                 limbs = LimbColumn.from_sums(part).limbs
                 total[: len(limbs)] += limbs
         return sums
-    places = np.array([(j, shift) for j, vector in enumerate(vectors) for shift in range(vector.width)]).T
-    spread = np.zeros((count, depth, places.shape[1]))
-    for limb in range(width):
-        spread[:, places[1] + limb, np.arange(places.shape[1])] = digits[:, limb, places[0]]
+    owners, shifts = np.array([(j, k) for j, vector in enumerate(vectors) for k in range(vector.width)]).T
+    parts = [vector.limbs for vector in vectors]
+    limbs, places = common_array(parts) or (np.concatenate(parts), list(range(len(owners))))
+    spread = np.zeros((count, depth, len(limbs)))
+    spread[:, shifts + np.arange(width)[:, None], places] = digits[:, :, owners]
     sums = np.empty((count, depth + SPARE_LIMBS, len(vectors[0])))
-    np.matmul(spread, np.concatenate([vector.limbs for vector in vectors]), out=sums[:, :depth])
+    np.matmul(spread, limbs, out=sums[:, :depth])
     return sums
 
 
@@ -179,7 +181,9 @@ class QuadraticForm(Form):
     def __call__(self, vectors: Sequence[LimbColumn], positions: Sequence[Indices] = ()) -> LimbColumn:
         _, digits, grid, error = self._rounded_for(vectors)
         if suits_pairs(vectors, len(digits) + 1):
-            return LimbColumn.from_sums(_uncarried_sums(digits[None], pair_products(vectors))[0], grid, error)
+            return LimbColumn.from_sums(
+                _uncarried_sums(digits[None], LimbColumn.pair_products(vectors))[0], grid, error
+            )
         parts = self._parts(digits, vectors)
         total = sum(parts, next(parts))
         return LimbColumn(total.limbs, grid, error, total.largest)

@@ -79,17 +79,22 @@ def from_nearest_doubles(cells: Any, doubles: Floats) -> Column | None:
         return None
     pairs = (fours * 10 + (fours >> 8)) & 0x00FF00FF
     low = (pairs & 0xFF) * 100 + (pairs >> 16)
-    unit = 1 + 9999 * is_long
-    whole = np.rint((rough - low) / unit).astype(np.int64) * unit + low
+    whole = np.rint((rough - low) * 1e-4).astype(np.int64)
+    whole *= 10_000
+    whole += low
+    short = np.flatnonzero(~is_long)
+    whole[short] = np.rint(rough[short])
     noise = text_noise(_most_digits(whole, places, (fours >= 1 << 24) & (places > 0)))
-    signs, most = np.copysign(1.0, doubles), int(places.max())
+    most = int(places.max())
     if most - places.min() > _WIDEST_SPREAD:
-        mantissas = LimbColumn.from_integers(whole * signs.astype(np.int64))
+        mantissas = LimbColumn.from_integers(np.where(doubles < 0, -whole, whole))
         return Column(Scattered.from_exponents(mantissas, -places, 10), noise=noise)
     # A mantissa takes three limbs. Bringing all cells to the same places may carry into two more.
-    limbs, scales = room_for_sums(3, len(cells)), _POWERS_OF_TEN.take(most - places) * signs
-    for k in range(3):
-        np.multiply(whole >> k * LIMB_BITS & (1 << LIMB_BITS) - 1, scales, out=limbs[k])
+    limbs, scales = room_for_sums(3, len(cells)), np.copysign(_POWERS_OF_TEN.take(most - places), doubles)
+    for limb in limbs[:3]:
+        limb[:] = whole & (1 << LIMB_BITS) - 1
+        whole >>= LIMB_BITS
+    limbs[:3] *= scales
     return Column(LimbColumn.from_sums(limbs, fmpq(1, 10**most)), noise=noise)
 
 

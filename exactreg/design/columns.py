@@ -256,35 +256,43 @@ class Design:
 
     def vectors(self, batch: Batch, bits: int, *, with_response: bool = True) -> list[LimbColumn]:
         """In the order of the layout's labels. `bits` is the precision of columns such as logarithms."""
-        numbers: dict[Variable, LimbColumn] = {}
-
-        def value(variable: Variable) -> LimbColumn:
-            if (name := variable.column) is not None:
-                return batch.numbers(name)
-            if variable not in numbers:
-                numbers[variable] = self._computed(variable.node, batch, bits)
-            return numbers[variable]
-
+        computed: dict[Variable, LimbColumn] = {}
         ones = LimbColumn(_ones(len(batch)), largest=1) if batch.ones is None else batch.ones
-        vectors, width = [ones], 0
+        vectors, room = [ones], limits.DESIGN_DIGITS.most / LIMB_DIGITS
         for parts in [*self.columns, ((self.formula.response, None),)] if with_response else self.columns:
-            vector = ones
-            for variable, level in parts:
-                if level is None:
-                    try:
-                        vector = value(variable) if vector is ones else vector * value(variable)
-                    except TooWide:
-                        if bits > FIRST_PRECISION:
-                            raise
-                        label = self.layout.labels[len(vectors)]
-                        raise limits.COLUMN_DIGITS.refusal("formula", label) from None
-            for variable, level in parts:
-                if level is not None:
-                    vector = vector.where(self._at_level(batch, variable, level))
-            if (width := width + vector.width) * LIMB_DIGITS > limits.DESIGN_DIGITS.most:
+            try:
+                if len(parts) == 1 and parts[0][1] is None and (name := parts[0][0].column) is not None:
+                    vector = batch.numbers(name)
+                else:
+                    vector = self._product(parts, ones, batch, bits, computed)
+            except TooWide:
+                if bits > FIRST_PRECISION:
+                    raise
+                raise limits.COLUMN_DIGITS.refusal("formula", self.layout.labels[len(vectors)]) from None
+            if (room := room - vector.width) < 0:
                 raise limits.DESIGN_DIGITS.refusal("formula", self.layout.labels[len(vectors)])
             vectors.append(vector)
         return vectors
+
+    def _product(
+        self,
+        parts: Sequence[Part],
+        ones: LimbColumn,
+        batch: Batch,
+        bits: int,
+        computed: dict[Variable, LimbColumn],
+    ) -> LimbColumn:
+        """`computed` keeps the variables that are not columns of the data, for other terms that use them."""
+        vector = ones
+        for variable in [variable for variable, level in parts if level is None]:
+            if variable.column is None and variable not in computed:
+                computed[variable] = self._computed(variable.node, batch, bits)
+            factor = computed[variable] if variable.column is None else batch.numbers(variable.column)
+            vector = factor if vector is ones else vector * factor
+        for variable, level in parts:
+            if level is not None:
+                vector = vector.where(self._at_level(batch, variable, level))
+        return vector
 
     def offset(self, batch: Batch, bits: int) -> LimbColumn | None:
         """The sum of the offsets. The response in `vectors` has had it subtracted."""

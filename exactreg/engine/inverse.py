@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from flint import arb, arb_mat, ctx, fmpz_mat
 
 from exactreg.engine.float_inverse import FloatInverse
 from exactreg.values.precision import refine
 from exactreg.values.rounding import FIRST_PRECISION
 
-_LARGEST_UNSCALED = 4
-"""Arb eliminates directly up to this size. Above it, bounds are in norm, and need columns of one size."""
+_LARGEST_ELIMINATED = 6
+"""Elimination loses bits at each step. Arb's other method has bounds in norm, and needs scaled columns."""
 _SMALLEST_FROM_FLOATS = 30
 
 
@@ -31,10 +33,15 @@ def enclose_inverse(matrix: arb_mat, *, quickly: bool = False) -> arb_mat:
     return invert_in_arb(matrix)
 
 
+@cache
+def _identity(size: int) -> arb_mat:
+    return arb_mat(size, size, [int(i == j) for i in range(size) for j in range(size)])
+
+
 def invert_in_arb(matrix: arb_mat) -> arb_mat:
     size = matrix.nrows()
-    if size <= _LARGEST_UNSCALED:
-        return matrix.inv(nonstop=True)
+    if size <= _LARGEST_ELIMINATED:
+        return matrix.solve(_identity(size), nonstop=True, algorithm="lu")
     if not all(matrix[k, k].is_finite() for k in range(size)):
         return arb_mat(size, size, [arb("nan")] * size**2)
     diagonal = (matrix[k, k].mid().man_exp() for k in range(size))

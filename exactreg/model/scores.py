@@ -161,10 +161,7 @@ class Scores:
         is_nested = effects is None or all(rows.is_nested(effects.first, by) for by in groupings)
         fitted = self._basis_effects(first=not is_nested)
         further = [own.further for own in fitted if own.further]
-        sums = {
-            by: self.domain.product_sums(size, rows.level_count(by), rows.largest_group(by))
-            for by in groupings
-        }
+        sums = {by: self.domain.product_sums(size, rows.group_sizes(by), further) for by in groupings}
         for block in rows.blocks():
             columns, residuals = self._cells(block, self.estimator.basis), self._weighted_residuals(block)
             levels = effects.further_levels(block) if effects and further else []
@@ -174,7 +171,7 @@ class Scores:
                     for column, own in zip(columns, fitted, strict=True)
                 ]
             for by, own_sums in sums.items():
-                own_sums.add(block.groups(by), columns, residuals, further, levels)
+                own_sums.add(block.groups(by), columns, residuals, levels)
         return (sums.pop(by).totals() for by in groupings)
 
     def sandwich_by_cluster(self, multipliers: Mapping[Grouping, fmpq]) -> Any:

@@ -55,7 +55,6 @@ class Accumulator(Protocol):
         groups: Groups,
         columns: Sequence[Any],
         factor: Any,
-        tables: Sequence[Any],
         levels: Sequence[Indices],
     ) -> None: ...
 
@@ -100,8 +99,8 @@ class Domain(Protocol):
 
     def quadratic(self, entry: Callable[[int, int], Expr], size: int) -> RowFunction: ...
 
-    def product_sums(self, columns: int, groups: int, largest: int) -> Accumulator:
-        """For so many columns and groups. No group has more than `largest` rows."""
+    def product_sums(self, columns: int, sizes: Indices, tables: Sequence[Any]) -> Accumulator:
+        """For so many columns, and groups of these sizes. There is a table for each column, or none."""
 
     def products(self, columns: Sequence[Any], factors: Any = None) -> Any:
         """The matrix of the sums over rows of factor * x * z, for all pairs of columns."""
@@ -185,8 +184,8 @@ class Enclosing:
 
         return QuadraticForm(coefficients)
 
-    def product_sums(self, columns: int, groups: int, largest: int) -> Accumulator:
-        return ProductSums(columns, groups, largest)
+    def product_sums(self, columns: int, sizes: Indices, tables: Sequence[Any]) -> Accumulator:
+        return ProductSums(columns, sizes, tables)
 
     def products(self, columns: Sequence[LimbColumn], factors: LimbColumn | None = None) -> arb_mat:
         """`factors` must be exact."""
@@ -223,7 +222,8 @@ class _FractionTable:
 
 
 class _FractionSums:
-    def __init__(self, columns: int, groups: int) -> None:
+    def __init__(self, columns: int, groups: int, tables: Sequence[Lookup]) -> None:
+        self.tables = tables
         self.sums = np.full((columns, groups), fmpq(0), dtype=object)
 
     def add(
@@ -231,12 +231,11 @@ class _FractionSums:
         groups: Groups,
         columns: Sequence[Any],
         factor: Any,
-        tables: Sequence[Any],
         levels: Sequence[Indices],
     ) -> None:
         for position, column in enumerate(columns):
-            for own in levels if tables else ():
-                column = tables[position].taken_off(column, own)
+            for own in levels:
+                column = self.tables[position].taken_off(column, own)
             rows = np.flatnonzero(column)
             np.add.at(self.sums[position], groups.codes[rows], column[rows] * factor[rows])
 
@@ -330,8 +329,8 @@ class Fractions:
         matrix = np.array([[self.number(entry(i, j)) for j in range(size)] for i in range(size)])
         return lambda columns: (matrix.dot(np.array(columns)) * np.array(columns)).sum(axis=0)
 
-    def product_sums(self, columns: int, groups: int, largest: int) -> Accumulator:
-        return _FractionSums(columns, groups)
+    def product_sums(self, columns: int, sizes: Indices, tables: Sequence[Any]) -> Accumulator:
+        return _FractionSums(columns, len(sizes), tables)
 
     def products(self, columns: Sequence[Any], factors: Any = None) -> fmpq_mat:
         if factors is None:

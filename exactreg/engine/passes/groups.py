@@ -12,7 +12,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, PRODUCTS_PER_SUM, Floats, Indices, LimbColumn, Rows
+from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, PRODUCTS_PER_SUM, Floats, Indices, LimbColumn
 
 _LARGEST_IN_TABLE = 1 << 24
 _SHORTEST_MEAN_RUN = 4
@@ -116,9 +116,7 @@ class Groups:
                     start, length = int(self.starts[first]), int(self.lengths[first])
                     rows = slice(start, start + (end - first) * length)
                     self._stretches.append((rows, slice(first, end), length))
-        self._places: Rows = self.run_codes
-        if self.starts is not None and (np.diff(self.run_codes) == 1).all():
-            self._places = slice(self.run_codes[0], self.run_codes[-1] + 1)
+        self._ascents = _ascents(self.run_codes)
 
     @property
     def has_equal_runs(self) -> bool:
@@ -150,47 +148,49 @@ class Groups:
             np.matmul(a, by_row[rows].reshape(-1, length, len(right)), out=sums[runs])
         return sums.transpose(1, 2, 0)
 
-    def table_products(self, table: Floats, levels: Sequence[Indices], right: Floats) -> Floats:
-        """As `run_products`, where each row's left limbs are the table's at its level, for each factor.
-
-        The table is never spread over the rows. It needs runs of consecutive rows.
-        """
-        runs = len(self.run_codes)
-        if self._stretches and all(self._is_alike_in_runs(own) for own in levels):
-            sums = np.empty((len(right), len(table), runs))
-            for rows, some, length in self._stretches:
-                left = sum(table[:, own[rows][:length]] for own in levels)
-                by_place = right[:, rows].reshape(len(right), -1, length).transpose(0, 2, 1)
-                np.matmul(left, by_place, out=sums[:, :, some])
-            return sums.transpose(1, 0, 2)
-        by_level = np.zeros((len(right), table.shape[1] * runs))
-        run_of_row = np.repeat(np.arange(runs), self.lengths)
-        for own in levels:
-            cells = own * runs
-            cells += run_of_row
-            for total, limb in zip(by_level, right, strict=True):
-                np.add.at(total, cells, limb)
-        return (table @ by_level.reshape(len(right), -1, runs)).transpose(1, 0, 2)
-
-    def _is_alike_in_runs(self, levels: Indices) -> bool:
-        """Whether all runs of a stretch go through the same levels."""
-        return all(
+    def is_alike_in_runs(self, levels: Indices) -> bool:
+        """Whether there are equal runs, and all those of a stretch go through the same levels."""
+        return self.has_equal_runs and all(
             (levels[rows][length:] == levels[rows][:-length]).all() for rows, _, length in self._stretches
         )
 
+    def table_products(self, table: Floats, levels: Sequence[Indices], right: Floats) -> Floats:
+        """As `run_products`, where a row's left limbs are the sum of the table's at each of its levels.
+
+        It needs `is_alike_in_runs`, so that one matrix product serves all runs of a stretch.
+        """
+        sums = np.empty((len(right), len(table), len(self.run_codes)))
+        for rows, runs, length in self._stretches:
+            left = sum(table[:, own[rows][:length]] for own in levels)
+            by_place = right[:, rows].reshape(len(right), -1, length).transpose(0, 2, 1)
+            np.matmul(left, by_place, out=sums[:, :, runs])
+        return sums.transpose(1, 0, 2)
+
     def add_runs_to(self, sums: Floats, by_run: Floats) -> None:
-        if isinstance(self._places, slice):
-            own = sums[:, self._places]
-            own += by_run
-        else:
+        for runs, groups in self._ascents:
+            own = sums[:, groups]
+            own += by_run[:, runs]
+        if not self._ascents:
             for total, limb in zip(sums, by_run, strict=True):
-                np.add.at(total, self._places, limb)
+                np.add.at(total, self.run_codes, limb)
 
     def count_into(self, counts: Indices) -> None:
         if self.period:
             np.add.at(counts, self.run_codes, -((np.arange(self.period) - len(self.codes)) // self.period))
         else:
             np.add.at(counts, self.run_codes, 1 if self.starts is None else self.lengths)
+
+
+def _ascents(codes: Indices) -> list[tuple[slice, slice]]:
+    """If the codes mostly count up by one: where each such stretch lies, and which codes it holds."""
+    middle = len(codes) // 2
+    if len(codes) < _SHORTEST_MEAN_STRETCH or codes[middle] != codes[middle - 1] + 1:
+        return []
+    breaks = np.flatnonzero(np.diff(codes) != 1) + 1
+    if len(breaks) * _SHORTEST_MEAN_STRETCH > len(codes):
+        return []
+    bounds = pairwise([0, *breaks.tolist(), len(codes)])
+    return [(slice(start, end), slice(codes[start], codes[end - 1] + 1)) for start, end in bounds]
 
 
 def period_of(values: NDArray[Any]) -> int:

@@ -13,8 +13,10 @@ from exactreg.values.limbs import PRODUCTS_PER_SUM, Floats, Indices, LimbColumn
 from exactreg.values.precision import computed_once
 
 _MOST_ALIGNMENTS = 4
+_MOST_CELLS = 1 << 21
+"""Up to so many pairs of a group and a level are held in memory."""
 _MOST_CELLS_PER_ROW = 6
-"""Up to so many pairs of a run and a level for each row, a table of those pairs saves time."""
+_GROUPS_AT_ONCE = 1 << 12
 _MOST_LIMB_PAIRS = 400
 
 
@@ -48,38 +50,69 @@ def _by_column(pairs: Floats, columns: Sequence[LimbColumn]) -> list[Floats]:
 
 
 class ProductSums:
-    """For each of so many columns, the sum in each group of (column - its table's entries) * factor."""
+    """For each of so many columns, the sum in each group of (column - its table's entries) * factor.
 
-    def __init__(self, columns: int, groups: int, largest: int) -> None:
-        self._sums = [GroupSums(groups, largest) for _ in range(columns)]
+    Spreading a table's long numbers over the rows is slow. Where it can, this sums the factor by group and
+    level instead, and multiplies those sums by the table: at once in a balanced panel, or else at the end.
+    """
+
+    def __init__(self, columns: int, sizes: Indices, tables: Sequence[LevelTable]) -> None:
+        """`sizes` has each group's number of rows. There is a table for each column, or none."""
+        self._count, self._largest, self._tables = len(sizes), int(sizes.max()), tables
+        self._sums = [GroupSums(self._count, self._largest) for _ in range(columns)]
+        cells = self._count * len(tables[0].values) if tables else 0
+        is_dense = 0 < cells <= min(_MOST_CELLS, _MOST_CELLS_PER_ROW * int(sizes.sum()))
+        self._by_level = GroupSums(cells, 0) if is_dense else None
+        self._postponed: list[LimbColumn] = []
+        """For each column, its table as it was last aligned, if `_by_level` holds anything."""
+        self._postponed_error = fmpq(0)
 
     def add(
-        self,
-        groups: Groups,
-        columns: Sequence[LimbColumn],
-        factor: LimbColumn,
-        tables: Sequence[LevelTable],
-        levels: Sequence[Indices],
+        self, groups: Groups, columns: Sequence[LimbColumn], factor: LimbColumn, levels: Sequence[Indices]
     ) -> None:
-        """There is a table for each column, or none. `levels` has each factor's places in those tables."""
+        """`levels` has, for each factor, the rows' places in the tables."""
         terms = (1 + len(levels)) * factor.width
         is_exact_in_runs = groups.longest * terms <= PRODUCTS_PER_SUM
-        cells = len(tables[0].values) * len(groups.run_codes) if tables else 0
-        is_dense = groups.starts is not None and cells <= _MOST_CELLS_PER_ROW * len(factor)
-        by_level: list[list[LimbColumn]] = [[] for _ in columns]
-        if tables and is_exact_in_runs and is_dense:
-            negated = [table.negated_for(x.scale) for table, x in zip(tables, columns, strict=True)]
-            by_level = [[part] for part in _table_products(groups, negated, levels, factor)]
+        tables = [table.negated_for(x.scale) for table, x in zip(self._tables, columns, strict=False)]
+        from_tables: list[list[LimbColumn]] = [[] for _ in columns]
+        if tables and is_exact_in_runs and all(map(groups.is_alike_in_runs, levels)):
+            from_tables = [[part] for part in _table_products(groups, tables, levels, factor)]
+        elif self._by_level and len(tables[0]) * max(x.width for x in tables) <= PRODUCTS_PER_SUM:
+            for own in levels:
+                self._by_level.add(Groups(own * self._count + groups.codes), factor)
+            self._postponed = tables
+            self._postponed_error = max(self._postponed_error, factor.error * len(levels))
         elif tables:
             for own in levels:
-                columns = [table.taken_off(x, own) for table, x in zip(tables, columns, strict=True)]
+                columns = [table.taken_off(x, own) for table, x in zip(self._tables, columns, strict=True)]
         products = _run_products(groups, columns, factor, is_exact_in_runs=is_exact_in_runs)
-        for sums, own_products, more in zip(self._sums, products, by_level, strict=True):
+        for sums, own_products, more in zip(self._sums, products, from_tables, strict=True):
             sums.add_runs(groups, [own_products, *more], terms)
 
     def totals(self) -> list[LimbColumn]:
         """Once only: each column's sums are freed as soon as they are carried."""
-        return [self._sums.pop(0).total() for _ in range(len(self._sums))]
+        errors = self._add_postponed() if self._postponed else [fmpq(0)] * len(self._sums)
+        totals = [self._sums.pop(0).total() for _ in errors]
+        return [
+            LimbColumn(x.limbs, x.scale, x.error + error) for x, error in zip(totals, errors, strict=True)
+        ]
+
+    def _add_postponed(self) -> list[fmpq]:
+        """Add the tables times the sums by group and level, and give a bound on each column's error."""
+        assert self._by_level is not None
+        tables, cells, self._by_level = self._postponed, self._by_level.total(), None
+        cells.error = self._postponed_error
+        stacked = np.concatenate([table.limbs for table in tables])
+        by_level = cells.limbs.reshape(cells.width, -1, self._count)
+        for start in range(0, self._count, _GROUPS_AT_ONCE):
+            pairs = (stacked @ by_level[:, :, start : start + _GROUPS_AT_ONCE]).transpose(1, 0, 2)
+            groups, errors = Groups(start + np.arange(pairs.shape[2])), []
+            for sums, table, own in zip(self._sums, tables, _by_column(pairs, tables), strict=True):
+                product = table.uncarried_product(cells, own)
+                sums.add_runs(groups, [LimbColumn(product.limbs, product.scale).carried()], 0)
+                # The table's error counts once for each level of a group, and the factor's for each row.
+                errors.append(product.error * max(len(table), self._largest))
+        return errors
 
 
 def _run_products(

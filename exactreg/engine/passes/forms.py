@@ -144,7 +144,8 @@ class Form:
         ends = [shift + 2 * len(table.pairs) - 1 for shift, table in zip(shifts, self._paired, strict=True)]
         sums = _uncarried_sums(digits[None], vectors, max(ends, default=0))[0]
         for table, shift, end, rows in zip(self._paired, shifts, ends, positions, strict=True):
-            sums[shift:end:2] -= table.pairs.take(rows, axis=1)
+            for limb, pair in zip(sums[shift:end:2], table.pairs, strict=True):
+                limb -= pair.take(rows)
             error += table.error
         return LimbColumn.from_sums(sums, grid, error)
 

@@ -146,7 +146,7 @@ class Groups:
         for rows, runs, length in self._stretches:
             a = left[:, rows].reshape(len(left), -1, length).transpose(1, 0, 2)
             np.matmul(a, by_row[rows].reshape(-1, length, len(right)), out=sums[runs])
-        return sums.transpose(1, 2, 0)
+        return np.ascontiguousarray(sums.transpose(1, 2, 0))
 
     def is_alike_in_runs(self, levels: Indices) -> bool:
         """Whether there are equal runs, and all those of a stretch go through the same levels."""

@@ -61,7 +61,7 @@ def answers(problem: AnyProblem) -> dict[str, Any]:
     values = {}
     for text, name in key.listed.items():
         value = value_of(key.quantity, m, name)
-        # The fractions of the other problems are too long to write, and cost much.
+        # The fractions of the model problems are too long to write, and slow to find.
         values[text] = answer = _answer(
             value, digits, with_fraction=is_plain or QUANTITIES[name.stat].is_count
         )

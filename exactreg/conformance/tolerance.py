@@ -32,9 +32,9 @@ if TYPE_CHECKING:
 
 UNIT_ROUNDOFF = 2.0**-53
 _ROUNDINGS = 10
-"""Per root of n. Householder, Givens and modified Gram-Schmidt stay well within it."""
+"""Roundings allowed per root of n. Householder, Givens and modified Gram-Schmidt stay well within it."""
 _ARITHMETIC = 8 * UNIT_ROUNDOFF
-"""For the few operations of a quantity's own formula."""
+"""The relative error allowed for the few operations of a quantity's own formula."""
 _SPECIAL_FUNCTION = 1e-12
 """For a tail or a quantile of t or F, beyond what its argument's error causes."""
 _PRINTING = 5e-15
@@ -56,7 +56,7 @@ def _of_square(square: arb, shift: arb) -> arb:
 
 
 class Tolerance:
-    """For every model of one sample."""
+    """The tolerances of all the models of one sample."""
 
     def __init__(self, evaluator: Evaluator, last_row: float = math.inf) -> None:
         """Rows numbered past `last_row` are new ones, which the model predicts for."""
@@ -84,7 +84,7 @@ class Tolerance:
     def condition(self) -> float:
         """An upper bound on the condition number of the design, with its columns scaled to length 1."""
         with precision(FIRST_PRECISION):
-            return float(self._model(self.evaluator).tilt / self.epsilon)
+            return float(self._model(self.evaluator).rotation / self.epsilon)
 
     def centre(self, expr: Expr) -> arb:
         if not isinstance(expr, Named):
@@ -125,7 +125,7 @@ class Tolerance:
         if QUANTITIES[stat].is_count:
             return arb(quantity.exact())
         model = self._model(self.evaluator.of(quantity.name))
-        if not QUANTITIES[stat].is_shared and not model.tilt < 0.25:
+        if not QUANTITIES[stat].is_shared and not model.rotation < 0.25:
             return arb.nan()
         if QUANTITIES[stat].group == "row" and int(args[0]) > self._last_row:
             interval = self.interval(quantity.definition)
@@ -152,7 +152,9 @@ class Tolerance:
         return float_twin(self.evaluator)
 
 
-class _Reach(NamedTuple):
+class _Length(NamedTuple):
+    """The length of a vector, and how far the vector can move."""
+
     size: arb
     shift: arb
 
@@ -162,23 +164,23 @@ class _Model:
 
     def __init__(self, tolerance: Tolerance, evaluator: Evaluator) -> None:
         self.tolerance, self.evaluator = tolerance, evaluator
-        self._inverse_rows: dict[str, _Reach] = {}
+        self._inverse_rows: dict[str, _Length] = {}
 
     def value(self, stat: str, *args: str) -> arb:
         return self.tolerance.centre(QUANTITIES[stat](self.evaluator, *args))
 
-    def column(self, x: str) -> _Reach:
+    def column(self, x: str) -> _Length:
         size = (self.value("sum_weights") if x == INTERCEPT else self.value("sum_product", x, x)).sqrt()
-        return _Reach(size, size * self.tolerance.epsilon)
+        return _Length(size, size * self.tolerance.epsilon)
 
-    def deviations(self, x: str) -> _Reach:
-        return _Reach(self.value("ss", x).sqrt(), self.column(x).shift)
+    def deviations(self, x: str) -> _Length:
+        return _Length(self.value("ss", x).sqrt(), self.column(x).shift)
 
     @cached_property
     def _moves(self) -> dict[str, arb]:
         """How far each column of the regression moves. An endogenous one is a first stage's fitted values."""
         moves = {x: self.column(x).shift for x in self.evaluator.coefficients}
-        return moves | {x: first.drift for x, first in self.first_stages.items()}
+        return moves | {x: first.residual_shift for x, first in self.first_stages.items()}
 
     @cached_property
     def first_stages(self) -> dict[str, _Model]:
@@ -191,59 +193,62 @@ class _Model:
             found[x] = _Model(Tolerance(first), first)
         return found
 
-    def inverse_row(self, x: str) -> _Reach:
+    def inverse_row(self, x: str) -> _Length:
         """The root of c[x,x]."""
         if x not in self._inverse_rows:
             shift = sum((abs(self.value("c", x, z)) * move for z, move in self._moves.items()), arb(0))
-            self._inverse_rows[x] = _Reach(self.value("c", x, x).sqrt(), shift)
+            self._inverse_rows[x] = _Length(self.value("c", x, x).sqrt(), shift)
         return self._inverse_rows[x]
 
     @cached_property
-    def misfit(self) -> arb:
+    def residual_length(self) -> arb:
         return self.value("ss_residual").sqrt()
 
     @cached_property
-    def solved_misfit(self) -> arb:
+    def solved_residual_length(self) -> arb:
         """A bound on the residual of the regression that is solved, which may be a second stage."""
-        parts = (abs(self.value("coef", x)) * first.misfit for x, first in self.first_stages.items())
-        return sum(parts, self.misfit)
+        parts = (abs(self.value("coef", x)) * first.residual_length for x, first in self.first_stages.items())
+        return sum(parts, self.residual_length)
 
     @cached_property
-    def push(self) -> arb:
+    def shift_at_fixed_b(self) -> arb:
         """How far y - Xb moves with b held fixed."""
         moves = (abs(self.value("coef", x)) * move for x, move in self._moves.items())
         return sum(moves, self.column(self.evaluator.response).shift)
 
     @cached_property
-    def tilt(self) -> arb:
+    def rotation(self) -> arb:
         """The angle through which the space of the columns turns."""
         of_effects = arb(self.tolerance.epsilon * len(self.evaluator.sample.formula.effects))
         return sum((self.value("c", x, x).sqrt() * move for x, move in self._moves.items()), of_effects)
 
     @cached_property
-    def drift(self) -> arb:
+    def residual_shift(self) -> arb:
         """How far the vector of residuals moves."""
-        parts = (self.coefficient_shift(x) * first.misfit for x, first in self.first_stages.items())
-        return sum(parts, self.push + self.tilt * self.solved_misfit)
+        parts = (self.coefficient_shift(x) * first.residual_length for x, first in self.first_stages.items())
+        return sum(parts, self.shift_at_fixed_b + self.rotation * self.solved_residual_length)
 
     def coefficient_shift(self, x: str) -> arb:
         size, shift = self.inverse_row(x)
-        return size * self.push + shift * self.solved_misfit
+        return size * self.shift_at_fixed_b + shift * self.solved_residual_length
 
     @cached_property
-    def least_slack(self) -> arb:
+    def least_one_minus_h(self) -> arb:
         """The least 1 - h over the rows."""
         from exactreg.floating.formulas.influence import leverages
 
         greatest = leverages(self.twin).max()
-        return _around(arb(1 - greatest), 2 * self.tilt)
+        return _around(arb(1 - greatest), 2 * self.rotation)
 
     @cached_property
     def score_shift(self) -> arb:
         """How far the rows of Q, each times its residual as the robust errors scale it, move."""
-        shift, covariance = self.drift + 2 * self.tilt * self.misfit, self.evaluator.covariance
+        shift, covariance = (
+            self.residual_shift + 2 * self.rotation * self.residual_length,
+            self.evaluator.covariance,
+        )
         if covariance.divides_by_leverage:
-            return shift / self.least_slack**2
+            return shift / self.least_one_minus_h**2
         return shift * self.score_scale
 
     @cached_property
@@ -263,7 +268,7 @@ class _Model:
     def score_size(self, x: str) -> arb:
         """The standard error of x; for a two-way covariance, a bound on those of the parts that cancel."""
         if self.evaluator.covariance.may_be_indefinite:
-            return self.inverse_row(x).size * self.misfit * self.score_scale
+            return self.inverse_row(x).size * self.residual_length * self.score_scale
         return self.value("cov", x, x).sqrt()
 
     @cached_property
@@ -286,14 +291,14 @@ class _Model:
 
 def _ss_residual(m: _Model, value: arb) -> arb:
     if m.first_stages:
-        return _of_square(value, m.drift)
+        return _of_square(value, m.residual_shift)
     # The least-squares residual is orthogonal to the columns, so a small change in their direction has only
     # a second-order effect.
-    return _of_square(value, m.push) + (m.tilt * m.misfit) ** 2
+    return _of_square(value, m.shift_at_fixed_b) + (m.rotation * m.residual_length) ** 2
 
 
 def _ss_test(m: _Model, value: arb, *_: str) -> arb:
-    return _of_square(value, 2 * (m.drift + m.tilt * value.sqrt()))
+    return _of_square(value, 2 * (m.residual_shift + m.rotation * value.sqrt()))
 
 
 def _first_stage_f(m: _Model, value: arb, x: str) -> arb:
@@ -305,7 +310,7 @@ def _first_stage_f(m: _Model, value: arb, x: str) -> arb:
 
 
 def _durbin_watson(m: _Model, value: arb) -> arb:
-    return _of_square(value, 4 * m.drift / _around(m.misfit, m.push))
+    return _of_square(value, 4 * m.residual_shift / _around(m.residual_length, m.shift_at_fixed_b))
 
 
 def _robust_cov(m: _Model, _: arb, x: str, z: str) -> arb:
@@ -314,7 +319,7 @@ def _robust_cov(m: _Model, _: arb, x: str, z: str) -> arb:
 
 
 def _wald(m: _Model, value: arb, *_: str) -> arb:
-    return _of_square(value, (2 * m.drift + value.sqrt() * m.score_shift) / m.least_score)
+    return _of_square(value, (2 * m.residual_shift + value.sqrt() * m.score_shift) / m.least_score)
 
 
 Bound = Callable[..., arb]
@@ -329,10 +334,12 @@ _BOUNDS: dict[str, Bound] = {
     "coef": lambda m, _, x: m.coefficient_shift(x),
     "c": lambda m, _, x, z: _of_product(*m.inverse_row(x), *m.inverse_row(z)),
     "ss_residual": _ss_residual,
-    "fitted": lambda m, _, row: m.drift / m.value("weight", row).sqrt(),
-    "c_row": lambda m, value, row: _of_square(value, m.tilt / m.value("weight", row).sqrt()),
-    "residual_quantile": lambda m, *_: m.drift,
-    "press": lambda m, value: _of_square(value, (m.drift + 2 * m.tilt * value.sqrt()) / m.least_slack),
+    "fitted": lambda m, _, row: m.residual_shift / m.value("weight", row).sqrt(),
+    "c_row": lambda m, value, row: _of_square(value, m.rotation / m.value("weight", row).sqrt()),
+    "residual_quantile": lambda m, *_: m.residual_shift,
+    "press": lambda m, value: _of_square(
+        value, (m.residual_shift + 2 * m.rotation * value.sqrt()) / m.least_one_minus_h
+    ),
     "durbin_watson": _durbin_watson,
     "ss_test": _ss_test,
     "f_first_stage": _first_stage_f,
@@ -359,8 +366,8 @@ def _bound(m: Evaluator, stat: str, args: tuple[str, ...]) -> Bound | None:
 
 
 def _refit_shift(m: _Model, scale: Named, row: str) -> arb:
-    slack = 1 - m.tolerance.interval(QUANTITIES["leverage"](m.evaluator, row))
-    return m.drift / (slack * m.tolerance.interval(scale))
+    one_minus_h = 1 - m.tolerance.interval(QUANTITIES["leverage"](m.evaluator, row))
+    return m.residual_shift / (one_minus_h * m.tolerance.interval(scale))
 
 
 def _influence(m: _Model, _: arb, row: str) -> arb:

@@ -61,7 +61,7 @@ def float_twin(m: Evaluator) -> FloatModel:
 
 
 def _numeric_variables(sample: Sample, blocks: list[RowBlock], extra: list[Variable]) -> dict[str, Columns]:
-    """They are the columns of a design in which each variable is a term by itself."""
+    """The values of the numeric variables, from a design in which each is a term by itself."""
     assert sample.source is not None
     response, *others = dict.fromkeys([*sample.formula.variables, *extra])
     alone = Formula(response, tuple((v,) for v in others if v not in sample.factors), intercept=True)

@@ -62,7 +62,7 @@ def divisor(value: Any, noise: float = 0) -> Any:
 
 
 def residual_length(fit: FloatFit) -> Any:
-    """For use as a divisor."""
+    """The length of the residual. Raises `Undefined` if it is too small to divide by."""
     return divisor(fit.misfit, fit.noise)
 
 

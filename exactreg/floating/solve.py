@@ -49,7 +49,7 @@ def back_substitute(upper: Array, right: Array) -> Array:
 def triangles_without_each(outside: Array, rows: Array, stand_ins: Array) -> Iterator[Array]:
     """For each row in turn, R of `outside` and all the rows, with that one replaced by its stand-in.
 
-    Factoring afresh n times would take n² steps. Halves share the factor of the other half instead.
+    Factoring afresh n times would take n² steps. Instead, the rows of each half share the other half's R.
     """
     if (count := len(rows)) <= _ROWS_AT_ONCE:
         stack = np.tile(np.vstack([outside, rows]), (count, 1, 1))

@@ -145,14 +145,34 @@ def equation_line(equation: Equation) -> Line:
     return Line(left_side(equation), [("=", row(*parts or [Numeral("0")]))])
 
 
+def _fraction_on_rows(part: Row) -> list[Row]:
+    """A relation and one fraction, with a row for the numerator and for each factor of the denominator."""
+    if len(part.items) != 2 or not isinstance(fraction := part.items[1], Ratio):
+        return [part]
+    below = fraction.below
+    opening = ["/", "("]
+    if isinstance(below, Root):
+        below, opening = below.of, ["/", "√", "("]
+    rows = [row(part.items[0], Fenced(fraction.above)), row(*opening)]
+    for item in row(below).items:
+        if item == Sign("×") and isinstance(rows[-1].items[-1], Fenced):
+            rows.append(row(item))
+        else:
+            rows[-1] = row(rows[-1], item)
+    return [*rows[:-1], row(rows[-1], ")")]
+
+
 def standalone_rows(line: Line, room: float) -> Iterator[Math]:
     """Word processors cannot align equations, so each row stands alone and repeats the left side."""
     is_exact = True
-    for part in broken(line, max(room - typeset_width(line.left), room / 3), typeset_width):
-        if continues_a_sum(part):
-            yield part
+    room = max(room - typeset_width(line.left), room / 3)
+    for part in broken(line, room, typeset_width):
+        first, *rest = _fraction_on_rows(part) if typeset_width(part) > room else [part]
+        if continues_a_sum(first):
+            yield first
         else:
-            yield row(line.left, part.items[0] if is_exact else "≈", *part.items[1:])
+            yield row(line.left, first.items[0] if is_exact else "≈", *first.items[1:])
+        yield from rest
         is_exact = is_exact and Sign("≈") not in part.items
 
 

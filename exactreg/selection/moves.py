@@ -12,11 +12,7 @@ from exactreg.engine.tableau import swept_entry
 from exactreg.errors import Undefined
 from exactreg.names import spell_terms
 from exactreg.phrases import say
-from exactreg.selection.criteria import (
-    SortKey,
-    fits_perfectly,
-    lowest,
-)
+from exactreg.selection.criteria import SortKey, fits_perfectly, lowest
 from exactreg.selection.nesting import is_nested
 from exactreg.statistics.evaluator import Evaluator, value_of
 from exactreg.statistics.formulas.comparisons import p_change

@@ -109,7 +109,10 @@ def families(m: Evaluator, hierarchy: Hierarchy, family: ModelFamily) -> Iterato
 
 
 def _term_that_changes_a_coding(m: Evaluator, hierarchy: Hierarchy, family: ModelFamily) -> str | None:
-    """More terms can only take base levels away. So a term's smallest and largest models tell."""
+    """Adding terms can only remove a factor's column for its base level, never bring it back.
+
+    So if a term is coded alike in the smallest and the largest model, it is in all those between.
+    """
     sample, terms = m.full.sample, formula_terms(m)
 
     def coding(term: str, model: Collection[str]) -> object:

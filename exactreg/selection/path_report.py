@@ -10,18 +10,9 @@ from exactreg.names import Name
 from exactreg.phrases import Phrase, say
 from exactreg.report.document import Block, Document, Heading, Inline, Notes, Paragraph, Table
 from exactreg.report.result import Style
-from exactreg.selection.criteria import (
-    fits_perfectly,
-)
+from exactreg.selection.criteria import fits_perfectly
 from exactreg.selection.moves import TESTS, Move, removal
-from exactreg.selection.results import (
-    OPTIMISM,
-    Selection,
-    csv_records,
-    json_values,
-    rule_notes,
-    sum_of_terms,
-)
+from exactreg.selection.results import OPTIMISM, Selection, csv_records, json_values, rule_notes
 from exactreg.selection.stepwise import LevelRange, SelectionPath, SelectionStep
 from exactreg.selection.subsets import MEASURES, measures
 from exactreg.statistics.evaluator import Evaluator
@@ -85,10 +76,10 @@ class PathSelection(Selection):
         }
 
     def records(self, style: Style) -> Iterator[list[str]]:
-        rows = [(["0", "start", "", sum_of_terms(self.path.start.terms)], measures(self.path.start))]
+        rows = [(["0", "start", "", " + ".join(self.path.start.terms)], measures(self.path.start))]
         rows += [
             (
-                [str(number), step.action, step.term, sum_of_terms(step.after.terms)],
+                [str(number), step.action, step.term, " + ".join(step.after.terms)],
                 step.test | measures(step.after),
             )
             for number, step in enumerate(self.steps, 1)

@@ -57,10 +57,6 @@ class Selection(Result):
         return replace(self, full=full)
 
 
-def sum_of_terms(terms: Sequence[str]) -> str:
-    return " + ".join(terms)
-
-
 def rule_notes(whole: Evaluator, rules: SelectionRules) -> list[Phrase]:
     """What restricted the choice of models."""
     found = []

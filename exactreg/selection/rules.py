@@ -71,8 +71,8 @@ class SelectionRules:
 
 def require_ordinary_fit(m: Evaluator) -> None:
     """Partial F and the criteria are those of ordinary least squares with independent, equal errors."""
-    for feature in m.fit.features:
-        raise unsupported(feature)
+    if m.fit.features:
+        raise unsupported(next(iter(m.fit.features)))
 
 
 def unsupported(feature: Feature) -> InputError:

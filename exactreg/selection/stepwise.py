@@ -92,7 +92,7 @@ def select_by_steps(m: Evaluator, rules: SelectionRules) -> SelectionPath:
         require_criterion(start, rules.criterion)
     chooser = _StepChooser(rules, hierarchy, [term for term in whole.terms if term not in kept.terms])
     steps: list[SelectionStep] = []
-    seen, tell = {m.terms}, progress.get()
+    seen, report_progress = {m.terms}, progress.get()
     while isinstance(outcome := chooser.next(m), SelectionStep):
         m = outcome.after
         # With factors of unequal df, a path can circle even though entry is the stricter level.
@@ -101,9 +101,9 @@ def select_by_steps(m: Evaluator, rules: SelectionRules) -> SelectionPath:
             break
         seen.add(m.terms)
         steps.append(outcome)
-        if tell:
+        if report_progress:
             # The number of steps is not known ahead, so this is a guess for the progress bar.
-            tell(len(steps) / (len(whole.terms) + len(steps) / 2))
+            report_progress(len(steps) / (len(whole.terms) + len(steps) / 2))
     by_f = rules.criterion is None
     return SelectionPath(
         rules,

@@ -9,14 +9,7 @@ from typing import Any
 from exactreg.phrases import Phrase, say
 from exactreg.report.document import Block, Document, Heading, Inline, Notes, Paragraph, Point, Scatter, Table
 from exactreg.report.result import Style
-from exactreg.selection.results import (
-    OPTIMISM,
-    Selection,
-    csv_records,
-    json_values,
-    rule_notes,
-    sum_of_terms,
-)
+from exactreg.selection.results import OPTIMISM, Selection, csv_records, json_values, rule_notes
 from exactreg.selection.subsets import MEASURES, Subset, SubsetRanking
 from exactreg.views.model import Model
 from exactreg.views.notes import notes
@@ -75,7 +68,7 @@ class SubsetSelection(Selection):
         rows = (
             (
                 [
-                    sum_of_terms(s.terms),
+                    " + ".join(s.terms),
                     " ".join(name for name in winners if winners[name] is s),
                     str(int(s.is_tied)),
                     proven,
@@ -107,7 +100,7 @@ class SubsetSelection(Selection):
 
     @property
     def _has_short_labels(self) -> bool:
-        return all(len(sum_of_terms(subset.terms)) <= _LONGEST_LABEL for subset in self.ranking.subsets)
+        return all(len(" + ".join(subset.terms)) <= _LONGEST_LABEL for subset in self.ranking.subsets)
 
     def _models(self, show: Tabulator) -> list[Table]:
         """Each model's terms lead its row. If any are long, they all follow in a table of their own."""
@@ -148,7 +141,7 @@ class SubsetSelection(Selection):
             # Labels would overlap, so only the best of each size has one: what leads its row in the table.
             label = ""
             if subset.size != previous_size:
-                label = sum_of_terms(subset.terms) if is_short else f"#{number}"
+                label = " + ".join(subset.terms) if is_short else f"#{number}"
             cp = float(subset.values["cp"])
             if subset is winner or cp <= top:
                 points.append(Point(subset.size, cp, label, subset is winner))
@@ -193,7 +186,7 @@ class SubsetSelection(Selection):
                     say(
                         "By {criterion}, the best model ties exactly with the larger {terms}.",
                         criterion=show.heading(name),
-                        terms="; ".join(sum_of_terms(subset.terms) for subset in tied[1:]),
+                        terms="; ".join(" + ".join(subset.terms) for subset in tied[1:]),
                     )
                 )
         if whole.aliases:
@@ -204,4 +197,4 @@ class SubsetSelection(Selection):
 
 
 def _label(subset: Subset) -> Inline:
-    return sum_of_terms(subset.terms) or say("(no terms)")
+    return " + ".join(subset.terms) or say("(no terms)")

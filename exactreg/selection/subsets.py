@@ -13,13 +13,7 @@ from itertools import groupby, islice
 
 from exactreg.errors import InputError, Undefined
 from exactreg.names import INTERCEPT
-from exactreg.selection.criteria import (
-    CRITERIA,
-    lowest,
-    penalties,
-    require_criterion,
-    sort_key,
-)
+from exactreg.selection.criteria import CRITERIA, lowest, penalties, require_criterion, sort_key
 from exactreg.selection.limits import CANDIDATES, CODINGS, LISTED_MODELS, SATURATED_SUBSETS
 from exactreg.selection.moves import removal
 from exactreg.selection.nesting import Hierarchy, ModelFamily, families
@@ -85,7 +79,7 @@ class SubsetRanking:
 
     @cached_property
     def winners(self) -> dict[str, list[Subset]]:
-        """Each criterion's best model, with any of another size that tie. None where it is undefined."""
+        """Each criterion's best model, with any of another size that tie. Undefined ones are left out."""
         leaders = [next(same) for _, same in groupby(self.subsets, lambda s: s.size)]
         found = {}
         for criterion in [self.criterion] if self.rules.winner else CRITERIA:

@@ -11,6 +11,7 @@ import exactreg
 from exactreg.errors import InputError
 from exactreg.report.document import Cell, Curve, Document, Line, Paragraph, Point, Scatter, Table, Working
 from exactreg.report.formats import word
+from exactreg.report.layout import standalone_rows, typeset_width
 from exactreg.report.maths import Accent, Fenced, Grid, Letter, Numeral, Ratio, Root, Script, joined, row
 from tests.helpers.support import run
 
@@ -72,3 +73,16 @@ def test_maths_too_wide_for_its_cell_becomes_text_that_wraps():
     file = docx.Document(io.BytesIO(word.render(Document(None, tables), "en")))
     assert "oMath" in file.tables[0]._tbl.xml
     assert file.tables[1].cell(0, 1).text == " + ".join(["1.25"] * 30)
+
+
+def test_a_fraction_that_is_wider_than_the_page_goes_on_several_rows():
+    factors = [
+        Fenced(row(Numeral(f"0.0331090{i}"), "×", Numeral("88.84117"), "+", Numeral("0.1424465")))
+        for i in (1, 2)
+    ]
+    fraction = Ratio(row(Numeral("1.5"), "−", Numeral("2")), Root(row(factors[0], "×", factors[1])))
+    rows = list(standalone_rows(Line(Letter("r"), [("≈", fraction)]), 50))
+    assert max(map(typeset_width, rows)) <= 50
+    assert "".join(map(str, rows)).replace(" ", "") == f"r≈(1.5-2)/√({factors[0]}×{factors[1]})".replace(
+        " ", ""
+    )

@@ -127,7 +127,7 @@ class _Matching:
         self.weights = list(dict.fromkeys(fit.weights for fit in self.declared.values() if fit.weights))
         self.readings: dict[PrintedModel, Readings] = {}
         self.terms: dict[PrintedModel, tuple[str, ...]] = {}
-        """Those of each model that was reproduced."""
+        """The terms of each model that was reproduced."""
         self.reproduced: dict[object, Section] = {}
         """One section for each distinct fit."""
         self.notes: dict[Phrase, list[PrintedModel]] = {}

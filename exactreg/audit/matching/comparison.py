@@ -80,7 +80,8 @@ class Comparison:
         is_by_hand = self.model.layout == "worked"
         all_figures = Evidence(x for x in tried.figures if x.is_estimate or x.is_error)
         if not (tried.estimates.is_same_fit(nearly=True) or all_figures.is_same_fit()):
-            # All that follows one slip in a calculation by hand is off, and the verdicts trace that.
+            # After one slip in a hand calculation all later figures are off, so the sums alone identify the
+            # data.
             sums = Evidence(x for x in tried.figures if QUANTITIES[x.name.stat].group == "data")
             if not (is_by_hand and sums.is_same_fit()):
                 raise Disagreement(self._difference(tried, tried.estimates), tried.m.response)

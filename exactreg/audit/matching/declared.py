@@ -73,7 +73,7 @@ _RECODED_ROW = re.compile(
     r"\b(?:center|standardize|[bn]s)\([^()]*\)|C\([^()]*, (?:sum|helmert|poly|diff)\)",
     re.IGNORECASE,
 )
-"""Columns that the program made in a way of its own. By order, they would pass for the plain ones."""
+"""Columns that the program computed in its own way. Matched by order, they would pass for plain ones."""
 
 _START = r"^[^\w\n]{0,40}"
 _LIST = r"(?P<names>\S.*?)(?: {3,}.*|\t.*)?$"

@@ -36,7 +36,7 @@ class Compared(NamedTuple):
     """It disagrees, but only in its last digits."""
 
     def against(self, m: Evaluator) -> Compared | None:
-        """None if the quantity has no value."""
+        """The figure compared with this fit, or None if the quantity has no value there."""
         printed = self.entry.printed
         try:
             true = to_float(m.get(self.name))

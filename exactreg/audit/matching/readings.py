@@ -53,7 +53,7 @@ class OtherModels(NamedTuple):
     responses: Sequence[str]
     weights: Sequence[str]
     sections: Sequence[Section]
-    """Those that were reproduced, the latest first."""
+    """The models that were reproduced, the latest first."""
 
 
 class Readings:
@@ -95,7 +95,7 @@ class Readings:
         return options
 
     def section(self, formula: Formula | str, **options: Any) -> Section:
-        """With just those of a log's new columns that it uses."""
+        """A section for the formula, which defines just those of the document's new columns that it uses."""
         own: Any = {**self.base.options, **options}
         words = _words(" ".join(map(str, [formula, *own.values()])))
         for name, text in reversed(self.fit.define.items()):
@@ -187,7 +187,9 @@ class Readings:
                 yield reading
 
     def _formulas(self, matched: MatchedRows) -> Iterator[tuple[Formula, tuple[Term, ...] | None]]:
-        """Each with the terms that the model has of it, where the others only choose the rows."""
+        """The formulas to try. Each comes with the model's own terms, if its other terms only choose
+        the rows.
+        """
         model, formula, given = self.model, matched.formula, self.given
         whole = given and pooled(given.formula)
         is_part = whole and whole[::2] == formula[::2] and set(formula.terms) < set(whole.terms)

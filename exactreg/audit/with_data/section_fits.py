@@ -238,7 +238,7 @@ class SectionFits:
         self.cells_read = 0
         """The rows times the columns of all the designs so far, as a measure of the work done."""
         self.evaluators: dict[tuple[int, Covariance], Evaluator] = {}
-        """Those that `of` has given. Figures can follow from one another when they share one."""
+        """The evaluators that `of` has given. Figures that share one can follow from one another."""
         self._conventions: dict[int, tuple[Phrase, Evaluator]] = {}
         self._refusals: dict[str, InputError] = {}
 

@@ -48,7 +48,7 @@ class _SinglePrecisionTable(DataSource):
         return replace(chunk, columns=chunk.columns | new)
 
     def _stored(self, node: Node, chunk: Chunk, **options: Any) -> Any:
-        """None for a column of text."""
+        """The column's numbers as float32, or None for a column of text."""
         formula = Formula(Variable(node.text, node), (), True)
         batch = read_chunk(chunk, ReadOptions(formula, na=self.request.na, **options), {}).batch
         if node.kind == "column" and any(isinstance(cells, Labels) for cells in batch.columns.values()):

@@ -1,4 +1,4 @@
-"""The slips of a pen or a keyboard that turn one figure into another."""
+"""Typical slips of a pen or a keyboard, which turn one figure into another."""
 
 from __future__ import annotations
 

@@ -48,13 +48,15 @@ class TermLabels:
         return self._verbatim.get(label) or self._by_key.get(_spelling_key(str(label)))
 
     def surplus(self, label: Any) -> str | None:
-        """For an intercept or a factor's level that the model lacks, but that a library may well fit."""
+        """The name of an intercept or a level that the model lacks, but that a library may well fit."""
         key = _spelling_key(str(label))
         is_level = any(part.startswith(self._factors) for part in key.split(":"))
         return key if self.find(label) is None and (key == INTERCEPT or is_level) else None
 
     def of_axis(self, labels: Sequence[Any], in_order: Sequence[str]) -> list[str]:
-        """Where no label but the intercept's is known, the others stand in the order of the design."""
+        """The terms of an axis's labels. If only the intercept's is known, they are taken in the
+        design's order.
+        """
         found = [self.find(label) for label in labels]
         if all(name or self.surplus(label) for name, label in zip(found, labels, strict=True)):
             return [name or str(label) for name, label in zip(found, labels, strict=True)]

@@ -165,8 +165,11 @@ def _best(options: list[RunConventions], witnesses: list[Witness]) -> RunConvent
     best_gain = 0
     mended = [(_verdicts(option, failing).count(True), option) for option in others]
     for gain, option in sorted(mended, key=lambda pair: -pair[0]):
-        if gain > best_gain and (gain := gain - _verdicts(option, passing).count(False)) > best_gain:
-            best, best_gain = option, gain
+        if gain <= best_gain:
+            break
+        net_gain = gain - _verdicts(option, passing).count(False)
+        if net_gain > best_gain:
+            best, best_gain = option, net_gain
     return best
 
 

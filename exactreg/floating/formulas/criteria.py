@@ -32,7 +32,7 @@ def _penalised(m: FloatModel, price: Any, extra: int = 0) -> Any:
 
 
 def _without_constants(m: FloatModel, price: Any) -> Any:
-    """Less the part of the likelihood that is the same for every model."""
+    """Without the part of the likelihood that is the same for every model."""
     return _penalised(m, price) - m.data.copies @ np.log(2 * np.pi * np.e / m.data.precision)
 
 

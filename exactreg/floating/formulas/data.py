@@ -7,12 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from exactreg.floating.model import (
-    FloatModel,
-    divisor,
-    general_statistic,
-    once,
-)
+from exactreg.floating.model import FloatModel, divisor, general_statistic, once
 from exactreg.floating.rows import FloatData
 from exactreg.floating.solve import Array, length
 

@@ -10,12 +10,7 @@ import numpy as np
 
 from exactreg.errors import InputError, Undefined, quoted
 from exactreg.floating.formulas.covariance import covariance_root
-from exactreg.floating.model import (
-    FloatModel,
-    divisor,
-    once,
-    residual_length,
-)
+from exactreg.floating.model import FloatModel, divisor, once, residual_length
 from exactreg.floating.solve import Array, back_substitute, length, triangle
 from exactreg.phrases import say
 
@@ -42,7 +37,7 @@ class _HypothesisParser:
     def equations(self) -> list[list[Array]]:
         equations = [[self.sum()]]
         while sign := self.take(";", "=", "=="):
-            equations += [[]] * (sign == ";")
+            equations += [[]] if sign == ";" else []
             equations[-1].append(self.sum())
         self.require(self.ahead == [""])
         return equations

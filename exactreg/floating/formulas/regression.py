@@ -68,7 +68,7 @@ def df_residual(m: FloatModel) -> Any:
 
 
 def _explained_share(m: FloatModel, total: Any) -> Any:
-    """Of a response of this length. With instruments it may be below zero."""
+    """The explained share of a response of this length. With instruments it may be below zero."""
     if m.data.effects or m.endogenous:
         return 1 - (m.fit.misfit / total) ** 2
     return (length(m.fit.effects[len(m.constant) :]) / total) ** 2

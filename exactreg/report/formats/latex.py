@@ -22,14 +22,7 @@ from exactreg.report.document import (
 from exactreg.report.formats import drawable_blocks
 from exactreg.report.formats.tex import escape, tex
 from exactreg.report.language import translate, typeset
-from exactreg.report.layout import (
-    NUMBER,
-    broken,
-    continues_a_sum,
-    equation_line,
-    typeset_width,
-    width,
-)
+from exactreg.report.layout import NUMBER, broken, continues_a_sum, equation_line, typeset_width, width
 from exactreg.report.tables import TableLayout, column_groups, narrowed
 
 _PREAMBLE = r"""\usepackage[a4paper,margin=2.2cm]{geometry}

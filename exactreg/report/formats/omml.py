@@ -21,7 +21,7 @@ from exactreg.report.maths import (
     scientific,
 )
 
-_SIGNS_AS_TEXT = "()[]{}|∑*#&;:'′"
+_SIGNS_AS_TEXT = "()[]{}|∑√*#&;:'′"
 """LibreOffice reads these as commands of its own formula language unless they are marked as text."""
 _SIGNS_THAT_STAND_ALONE = _SIGNS_AS_TEXT + "⋯⋮⋱,"
 _NO_WIDTH = "\u200b"

@@ -35,7 +35,7 @@ from exactreg.report.layout import NUMBER, equation_line, printable, standalone_
 from exactreg.report.maths import Math, Row
 from exactreg.report.tables import TableLayout, column_groups, narrowed
 
-_ROOM, _ROOM_FOR_MATHS, _GAP = 80, 66, 1.4
+_ROOM, _ROOM_FOR_MATHS, _GAP = 80, 62, 1.4
 _DEEPEST_INDENT, _WIDEST_BESIDE_A_REMARK = 10, 40
 _NARROWEST_COLUMN, _NARROWEST_LABEL = 4, 12
 """Widths in digits. A short heading such as "Row" is wider than so many digits."""

@@ -116,7 +116,7 @@ class _ExactSearch:
         space, smallest = self.space, self.resolve(fixed)[0]
         whole, aliases = self.resolve(fixed | free)
         limits = self.best_models.limits[len(smallest.swept) + 1 : len(whole.swept) + 1]
-        # Leaving out a column that is aliased but for noise raises Q a little, which is then no bound.
+        # Leaving out a nearly aliased column raises Q a little, so that Q is no longer a lower bound.
         is_bound = all(alias.is_exact for alias in aliases.values())
         if not len(limits) or (is_bound and lower(self.scaled_residual(fixed | free)) > limits.max()):
             return

@@ -51,7 +51,9 @@ class DropTree:
         self._read_cutoffs()
 
     def search(self) -> None:
-        """Offer the bound every model that it cannot rule out. `tell` hears what part is done."""
+        """Offer the bound every model that it cannot rule out. `tell` is called with the share that is
+        done.
+        """
         self._offer_nodes(self.root)
         self._find_good_models()
         losses = dict(zip(self.widths, self._losses_of_terms(self.root)[0], strict=True))

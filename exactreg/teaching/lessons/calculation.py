@@ -34,7 +34,7 @@ Getter: TypeAlias = Callable[[Name], Named]
 _EXTRA_DIGITS = (*range(12), *range(12, 64, 4))
 """How many digits beyond the result's an operand is tried with."""
 _EXTRA_DIGITS_IF_EXACT = 6
-"""An operand gets up to so many more digits if they make it exact."""
+"""An operand gets up to this many more digits if they make it exact."""
 _FEWEST_DIGITS_IN_INVERSE = 4
 _LONGEST_FRACTION = 60
 """In characters. A longer fraction is not typeset, and is not put into a formula."""
@@ -110,7 +110,9 @@ def fraction_math(exact: str) -> Math:
 
 
 def _to_decimals(expr: Expr, style: Style) -> str:
-    """Without the bound of a value that cannot be told from zero. In a step, the sign ≈ says as much."""
+    """A value that cannot be told from zero is shown as 0, without its bound. The step's ≈ shows the
+    doubt.
+    """
     return style.text(Value(expr)).partition("±")[0]
 
 
@@ -189,7 +191,9 @@ class Calculator:
 
     @cached_property
     def _shows_short_fractions(self) -> bool:
-        """They suit an exercise in whole numbers. Beside measured data, 461/75 would just be a puzzle."""
+        """Only for whole-number data. With measured data, a fraction such as 461/75 would not help the
+        reader.
+        """
         m = self.truth
         squares = (sum_product(m, x, x).exact() for x in (*m.columns, m.response))
         return self.style.decimals is None and all(isinstance(x, fmpq) and x.q == 1 for x in squares)
@@ -212,7 +216,7 @@ class Calculator:
         return self.evaluator.formula(name) if formula is None else formula
 
     def get(self, name: Name) -> Named:
-        """The quantity as this calculation has it."""
+        """The true value or, in a hand calculation, the value that was written down."""
         return self._defined[name].value if name in self._defined else self.evaluator.get(name)
 
     def true(self, name: Name) -> Named:
@@ -254,7 +258,7 @@ class Calculator:
         return number if number.value else Number(0, text.lstrip("-"))
 
     def shown(self, quantity: Named, *, whole: bool = False) -> ShownNumber:
-        """As this calculation has it. `whole` spends a few more digits if that makes it exact."""
+        """The value for print. With `whole`, a few more digits are shown if that makes it exact."""
         if (quantity.name, whole) not in self._shown:
             self._shown[quantity.name, whole] = self._rounded(quantity, whole)
         return self._shown[quantity.name, whole]
@@ -326,7 +330,7 @@ class Calculator:
         for extra in _EXTRA_DIGITS if wanted else (0,):
             numbers = exact | {name: rounded(rest[name], self.style_of(name.stat), extra) for name in rest}
             with suppress(Undefined):
-                if _printed_value(_keyed_in(formula, numbers), style) == wanted:
+                if _printed_value(_from_printed_operands(formula, numbers), style) == wanted:
                     return numbers
         # No number of digits gives an exact zero, or settles an exact tie.
         fractions = _as_fractions(rest)
@@ -346,7 +350,7 @@ def _by_name(math_of: Callable[[Name], Math]) -> Callable[[Expr], Math]:
 
 
 def _as_fractions(operands: Mapping[Name, Named]) -> dict[Name, ShownNumber]:
-    """Those that have a fraction that fits in a formula."""
+    """The operands as fractions, where those are short enough for a formula."""
     texts = {name: Value(operand).exact or "" for name, operand in operands.items()}
     return {
         name: ShownNumber(fraction_math(text), True)
@@ -355,7 +359,7 @@ def _as_fractions(operands: Mapping[Name, Named]) -> dict[Name, ShownNumber]:
     }
 
 
-def _keyed_in(formula: Expr, numbers: Mapping[Name, ShownNumber]) -> Expr:
+def _from_printed_operands(formula: Expr, numbers: Mapping[Name, ShownNumber]) -> Expr:
     """The formula on the numbers as they are printed."""
 
     def printed(operand: Named) -> Expr:

@@ -51,7 +51,7 @@ def _rests_on(page: LessonPage, name: Name) -> list[Name]:
 
 
 def _nearest(page: LessonPage, goal: Name) -> tuple[dict[Name, list[Name]], bool]:
-    """What the goal rests on, level by level while the steps are few, and whether that is all of it."""
+    """The goal's inputs and theirs in turn, until there are too many steps; and whether none was left out."""
     graph: dict[Name, list[Name]] = {}
     level = [goal]
     while level and len(graph) + len(level) <= _MOST_STEPS:
@@ -76,7 +76,7 @@ def _work_out(page: LessonPage, goals: list[Name]) -> None:
         return heights[name]
 
     def is_another_name(name: Name) -> bool:
-        """As the total sum of squares may be for SSy, which has a step of its own."""
+        """Whether the quantity only renames another, as the total sum of squares does SSy."""
         return [page.symbols.of(x) for x in graph[name]] == [page.symbols.of(name)]
 
     def place(name: Name) -> tuple[object, ...]:

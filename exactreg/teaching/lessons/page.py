@@ -88,7 +88,7 @@ class LessonPage(Calculator):
         self.blocks: list[Block] = []
         self.steps: list[WorkedStep] = []
         self.cells = _LessonTables(self)
-        """Remembers why any cell is undefined."""
+        """It formats the cells of tables, and collects the reasons of the undefined ones."""
         self._section_count = 0
 
     def add(self, *blocks: Block) -> None:
@@ -137,7 +137,7 @@ class LessonPage(Calculator):
         return first
 
     def value(self, m: Evaluator, stat: str, *args: str) -> Value:
-        """As this calculation has it."""
+        """The true value or, in a hand calculation, the value that was written down."""
         return value_of(self.evaluator.get, name_in(m, stat, *args))
 
     def symbol(self, m: Evaluator, stat: str, *args: str) -> Math:

@@ -53,7 +53,7 @@ class _Candidate(NamedTuple):
 
 
 class FitSearch:
-    """It serves all the models of one document."""
+    """One search serves all the models of a document, and remembers what their labels stand for."""
 
     def __init__(self, fits: SectionFits, columns: Sequence[str], subgroups: Subgroups) -> None:
         self.fits, self.columns, self.subgroups = fits, columns, subgroups

@@ -29,7 +29,7 @@ class GroupedColumn(NamedTuple):
 
 
 class Subgroups:
-    """It knows nothing of data that is too large to be read in one piece."""
+    """For data that is too large to be read in one piece, it finds no columns and no subgroups."""
 
     def __init__(self, table: HeldTable) -> None:
         self.table = table

@@ -127,7 +127,7 @@ def with_loops_unrolled(commands: Sequence[LoggedCommand]) -> list[LoggedCommand
 
 
 def logged_commands(contents: Sequence[Content], *, has_prompts: bool = True) -> Iterator[LoggedCommand]:
-    """Those that were carried out, without their comments. A handout may show them without prompts."""
+    """The commands that were carried out, without comments. A handout may show them without prompts."""
     prompt = _PROMPT if has_prompts else _WITHOUT_PROMPT
     for passage in contents:
         for command in _in_passage(passage, prompt) if isinstance(passage, Passage) else ():

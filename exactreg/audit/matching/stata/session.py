@@ -196,7 +196,7 @@ class StataSession:
                 fit.define[fit.renamed.get(name, name)] = value
 
     def _conditions(self, command: Command) -> list[str]:
-        """Those of its `if` and its `in`."""
+        """The conditions of a command's `if` and `in`."""
         conditions = [translate_condition(command.condition, self._value_of)] if command.condition else []
         if command.rows:
             if not re.fullmatch(r"\d+(?:\s*/\s*\d+)?", command.rows):

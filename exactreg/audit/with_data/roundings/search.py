@@ -1,4 +1,4 @@
-"""The search for the story behind the figures of one formula that are not the true value rounded.
+"""The search for how an author arrived at the figures that are not simply the true value rounded.
 
 The objective
 -------------
@@ -129,7 +129,7 @@ class RoundingSearch:
         self._nothing = TrustedFigures([*accepted, *doubted], every_step=digits_kept is not None)
         self._trusted = self._nothing.extended(accepted)
         self._at_odds: dict[Claim, None] = {}
-        """Figures that spoke against a rounding although it reproduced a wrong figure."""
+        """Figures that contradicted a rounding, although that rounding reproduced a wrong figure."""
 
     def run(self, stated: Assumptions, replays: dict[Claim, Replay]) -> Diagnosis:
         """`replays` is what `replay_figures` gave under the roundings that the case states."""

@@ -40,7 +40,7 @@ class GradeBook(Result):
     problems: tuple[Phrase, ...]
     """The rows and cells that the teacher should look at."""
     path: Path
-    """Of the grade book's file."""
+    """The grade book's file."""
 
     def __getitem__(self, student: str) -> Feedback:
         return self._latest()[student]

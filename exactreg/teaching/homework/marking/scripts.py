@@ -47,7 +47,7 @@ class MarkedAnswer(NamedTuple):
     """The right answer."""
     number: PrintedNumber | None = None
     follows_slip: bool = False
-    """It is carried, and differs from the right answer because of an earlier answer that earned nothing."""
+    """It earns its points, and differs from the right answer only because an earlier answer was wrong."""
     expected: Expr | None = None
     """For an answer that lost its points: what the student's other answers give."""
     misconception: Misconception | None = None
@@ -112,7 +112,7 @@ def _is_usual_bound(name: Name, answer: PrintedNumber) -> bool:
 
 
 def _likeliest(options: list[PrintedNumber], true: Value) -> PrintedNumber | None:
-    """The readings of 1,233 or of (2.5) lie so far apart that the right answer tells which is meant."""
+    """Of the two readings of 1,233 or of (2.5), the one that is nearer the right answer in size and sign."""
     if len(options) < 2 or not true:
         return options[0] if options else None
     size, is_negative = math.log10(abs(float(true)) or 1), true < 0

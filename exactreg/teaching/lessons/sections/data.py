@@ -32,7 +32,7 @@ _SUMS_WIDTH = 90
 
 
 def legend(page: LessonPage, m: Evaluator) -> None:
-    """Nothing where the columns are named as their symbols are, and have no units."""
+    """The table of symbols. It is left out where the columns have their symbols' names and no units."""
     variables = [*m.columns, m.response]
     rows: list[list[Inline]] = [[page.symbols.variable(x), page.captions.with_unit(x)] for x in variables]
     if any(str(symbol).casefold() != str(caption).casefold() for symbol, caption in rows):
@@ -252,7 +252,7 @@ def _dummies(page: LessonPage, m: Evaluator, factor: Variable, levels: list[str]
 
 
 def _mean_at(page: LessonPage, m: Evaluator, dummies: dict[str, str], level: str) -> str:
-    """The base level has the rows that the other levels leave."""
+    """The response's mean at a level. The base level's rows are those of no other level."""
     y = m.response
     if level in dummies:
         amount: Expr = sum_product(m, dummies[level], y)

@@ -174,7 +174,7 @@ def limits(page: LessonPage, m: Evaluator) -> None:
 
 
 def _tested_as(m: Evaluator, term: str) -> str:
-    """A term of one column goes by that column, whose partial sum of squares has the short formula."""
+    """A term of one column is tested as that column, whose partial sum of squares has a short formula."""
     columns = m.layout.terms[term]
     return columns[0] if len(columns) == 1 and not is_averaged(m, term) else term
 

@@ -113,7 +113,7 @@ def selection(page: LessonPage, m: Evaluator) -> None:
         except InputError:
             if is_main:
                 raise
-            continue  # As backward elimination cannot start with more terms than rows.
+            continue  # For example, backward elimination cannot start with more terms than rows.
         page.add(Heading(_METHODS[rules.method], 2))
         if isinstance(outcome, SubsetRanking):
             terms = _subsets(page, outcome)

@@ -39,7 +39,7 @@ def matrix_entry(page: LessonPage, x: str, z: str) -> Named:
 
 
 def _needs_matrices(page: LessonPage, m: Evaluator) -> bool:
-    """A simple regression is solved without, unless the course is one in matrices."""
+    """A simple regression is solved without matrices, unless the notation uses them throughout."""
     return bool(m.slopes) and (not is_line(m) or page.notation.inverts_with_intercept)
 
 
@@ -140,7 +140,7 @@ def sweep_rules() -> list[Line]:
 
 
 def sweeps(page: LessonPage, m: Evaluator) -> None:
-    """A hand calculation has none, since it takes the inversion as one step."""
+    """A hand calculation shows no sweeps, since it takes the inversion as one step."""
     if not _needs_matrices(page, m) or page.carry is not None or len(unknowns(page, m)) < 2:
         return
     page.section(say("Inverting the matrix by sweeps"))
@@ -217,7 +217,7 @@ def show_inverse(page: LessonPage, m: Evaluator) -> None:
 
 def _check(page: LessonPage, m: Evaluator) -> None:
     labels = unknowns(page, m)
-    # An exact 0 or 1 costs the exact inverse. Of a large matrix the product is rounded like any number.
+    # Showing an exact 0 or 1 needs the exact inverse, which is slow. So a large product is rounded.
     is_small = len(labels) <= 2 * MOST_WORKED
 
     def product(x: str, z: str) -> ShownNumber:

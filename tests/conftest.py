@@ -1,3 +1,4 @@
+import gc
 import os
 
 from hypothesis import HealthCheck, settings
@@ -14,3 +15,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# As in the command. With Python's default, looking for reference cycles takes a quarter of the tests' time.
+gc.set_threshold(200_000)
+
+
+def pytest_collection_finish():
+    """The imported libraries and the collected tests stay to the end, so they need not be looked through."""
+    gc.freeze()

@@ -86,6 +86,19 @@ def run(folder):
             lambda formula=formula: pyfixest.feols(formula, data, vcov={"CRV1": "firm"}).tidy(),
             goal,
         )
+    both = jobs["firm and year effects"][0]
+    for name, table in {
+        "sorted by year": data.sort_values("year", kind="stable"),
+        "a fifth of the rows missing": data.sample(frac=0.8, random_state=0).sort_index(),
+        "in no order": data.sample(frac=1, random_state=0),
+    }.items():
+        yield race(
+            f"10^6 rows clustered by firm, both effects, {name}",
+            lambda table=table: ours(exactreg.fit(table, both, cluster="firm")),
+            "pyfixest",
+            lambda table=table: pyfixest.feols(both, table, vcov={"CRV1": "firm"}).tidy(),
+            0.5,
+        )
     theirs = fixest_seconds(write_csv(data, folder / "panel.csv"), [job[0] for job in jobs.values()])
     for (name, (formula, _, goal)), seconds in zip(jobs.items(), theirs, strict=False):
         work = f"10^6 rows clustered by firm, {name}"

@@ -7,7 +7,7 @@ turn out to differ, a second pass runs with the facts.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -24,7 +24,7 @@ from exactreg.design.centring import centring_key
 from exactreg.design.columns import Design
 from exactreg.design.complete_rows import Batch
 from exactreg.design.expressions import Key, Node, power_node
-from exactreg.design.formula import Formula, Variable
+from exactreg.design.formula import Formula, Grouping, Variable
 from exactreg.design.schema import (
     NOTHING_KNOWN,
     Centring,
@@ -37,6 +37,7 @@ from exactreg.design.schema import (
 from exactreg.design.summary_rows import ChunkSummary, SummaryRowCheck
 from exactreg.engine.gram import Gram, cross_products
 from exactreg.engine.moments import Moments
+from exactreg.engine.numbering import GroupNumbering
 from exactreg.engine.seen import SeenChunks
 from exactreg.engine.tableau import Tableau
 from exactreg.engine.threads import on_all_cores
@@ -69,6 +70,8 @@ class Sums:
     """How many rows `--where` left out."""
     dropped_words: frozenset[Key] = frozenset()
     seen: SeenChunks = field(default_factory=SeenChunks)
+    numbering: GroupNumbering | None = None
+    """The groups and their sizes, if this pass counted them. A sum of two passes has none."""
 
     def __add__(self, other: Sums) -> Sums:
         if not self.n or not other.n:
@@ -149,6 +152,23 @@ def _cross_products(batch: Batch, request: ReadOptions, schema: Schema, bits: in
         raise limits.COLUMN_DIGITS.refusal("weights", request.weights) from None
 
 
+class _GroupCensus:
+    """Counts the groups of a table that is too large to keep, which spares reading it once more."""
+
+    def __init__(self, groupings: Sequence[Grouping]) -> None:
+        self._numbering, self._is_complete = GroupNumbering(groupings), True
+        self._waiting: list[Batch] = []
+
+    def add(self, chunk: SeenChunks, *, are_all_kept: bool) -> None:
+        self._is_complete &= not chunk.fingerprints
+        self._waiting += [batch for batch, _ in chunk.kept]
+        while self._waiting and not are_all_kept:
+            self._numbering.tally(self._waiting.pop(0))
+
+    def numbering(self) -> GroupNumbering | None:
+        return self._numbering if self._is_complete and not self._waiting else None
+
+
 class Runner(Protocol):
     def __call__(self, table: DataSource, request: ReadOptions, known: Schema, bits: int) -> Sums: ...
 
@@ -158,6 +178,8 @@ def run_here(
 ) -> Sums:
     total: Sums | None = None
     done, tell, check = 0.0, progress.get(), SummaryRowCheck()
+    # A cluster's worker sees just a part of the table, and has no use for a count of its groups.
+    census = _GroupCensus(request.groupings) if request.groupings and threads else None
 
     def measure(piece: Piece) -> tuple[Sums, ChunkSummary | None, float]:
         so_far = total  # Another thread may replace it meanwhile.
@@ -169,11 +191,15 @@ def run_here(
     with closing(on_all_cores(measure, pieces) if is_parallel else (measure(x) for x in pieces)) as results:
         for sums, summary, share in results:
             total = total + sums if total else sums
+            if census:
+                census.add(sums.seen, are_all_kept=bool(total.seen.kept))
             if summary:
                 check.add(summary)
             if tell:
                 tell(done := done + share)
     check.finish()
+    if total and census:
+        total.numbering = census.numbering()
     return total or Sums(known)
 
 

@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 
 import exactreg
+from exactreg.engine import seen
+from exactreg.engine.numbering import GroupIndex
 from exactreg.engine.passes import rows
-from exactreg.engine.passes.groups import GroupIndex, Groups
+from exactreg.engine.passes.groups import Groups
+from exactreg.readers.formats import delimited
 from exactreg.values.expression import Number
 from exactreg.values.precision import FIRST_PRECISION, precision
 
@@ -88,3 +91,21 @@ def test_the_first_enclosure_of_a_clustered_variance_is_true_and_tight(
         with precision(1000):
             assert ball.contains(truth.ball())
         assert ball.rel_accuracy_bits() > 70
+
+
+@pytest.mark.parametrize("singletons", [0, 2])
+def test_a_file_too_large_to_keep_gives_the_same_and_is_read_three_times(singletons, tmp_path, monkeypatch):
+    data = panel("unbalanced", "typed").assign(firm=lambda d: "f" + d.firm.astype(str))
+    data.iloc[:singletons, 0] = ["alone", "also alone"][:singletons]
+    data.to_csv(path := tmp_path / "panel.csv", index=False)
+    formula, options = "y ~ x + z | firm + year", {"cluster": ["state", "year"]}
+    expected = exactreg.fit(data, formula, **options)["cov[x,x]"].fraction
+    passes, pieces = [], delimited.Delimited.pieces
+    monkeypatch.setattr(delimited.Delimited, "pieces", lambda *args: passes.append(1) or pieces(*args))
+    monkeypatch.setattr(delimited, "block_size", lambda columns: 3000)
+    monkeypatch.setattr(seen, "MOST_CELLS_KEPT", 2000)
+    monkeypatch.setattr(rows, "MOST_CELLS_KEPT", 2000)
+    model = exactreg.fit(path, "y ~ x + z | firm + year", cluster="firm")
+    float(model.se["x"])
+    assert len(passes) == (5 if singletons else 3)
+    assert exactreg.fit(path, formula, **options)["cov[x,x]"].fraction == expected

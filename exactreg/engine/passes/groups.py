@@ -1,89 +1,22 @@
-"""Groups of rows, such as firms or clusters: their numbering, and exact sums within each."""
+"""Exact sums within groups of rows, such as firms or clusters."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import compress, pairwise, repeat
+from itertools import pairwise
 from operator import add
-from typing import Any
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
+from exactreg.engine.numbering import period_of, run_starts
 from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, PRODUCTS_PER_SUM, Floats, Indices, LimbColumn
 
-_LARGEST_IN_TABLE = 1 << 24
-_SHORTEST_MEAN_RUN = 4
 _SHORTEST_MEAN_STRETCH = 256
 _LONGEST_RUN = 128
 """Longer ones are cut, so that the products of limbs in a run add up exactly."""
 _ONES = np.ones(_LONGEST_RUN)
-
-
-class GroupIndex:
-    """Numbers the distinct identifiers 0, 1, 2, ... as it meets them, chunk by chunk."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._table = np.empty(0, np.intp)
-        """For small identifiers, which are the usual ones, the code at that position; -1 if it is unseen."""
-        self._sorted, self._sorted_codes = np.empty(0, np.int64), np.empty(0, np.intp)
-        self._texts: dict[str, int] = {}
-
-    def _new_codes(self, count: int) -> Indices:
-        self.count += count
-        return np.arange(self.count - count, self.count)
-
-    def of_numbers(self, identifiers: NDArray[Any]) -> Indices:
-        if period := period_of(identifiers):
-            return np.tile(self.of_numbers(identifiers[:period]), len(identifiers) // period + 1)[
-                : len(identifiers)
-            ]
-        if (starts := run_starts(identifiers)) is not None:
-            return np.repeat(self.of_numbers(identifiers[starts]), np.diff(starts, append=len(identifiers)))
-        identifiers = identifiers.astype(np.int64, copy=False)
-        if not len(identifiers) or (identifiers.min() >= 0 and identifiers.max() < _LARGEST_IN_TABLE):
-            return self._from_table(identifiers)
-        is_small = (identifiers >= 0) & (identifiers < _LARGEST_IN_TABLE)
-        codes = np.empty(len(identifiers), np.intp)
-        codes[is_small] = self._from_table(identifiers[is_small])
-        codes[~is_small] = self._by_search(identifiers[~is_small])
-        return codes
-
-    def _from_table(self, identifiers: NDArray[np.int64]) -> Indices:
-        if (lacking := int(identifiers.max(initial=-1)) + 1 - len(self._table)) > 0:
-            self._table = np.concatenate([self._table, np.full(lacking, -1)])
-        codes = self._table.take(identifiers)
-        if codes.min(initial=0) < 0:
-            unseen = identifiers[codes < 0]
-            self._table[unseen] = -2
-            least = int(unseen.min())
-            new = least + np.flatnonzero(self._table[least : unseen.max() + 1] == -2)
-            self._table[new] = self._new_codes(len(new))
-            codes = self._table.take(identifiers)
-        return codes
-
-    def _by_search(self, identifiers: NDArray[np.int64]) -> Indices:
-        distinct, inverse = np.unique(identifiers, return_inverse=True)
-        places = self._sorted.searchsorted(distinct)
-        is_new = places == self._sorted.searchsorted(distinct, side="right")
-        codes = np.empty(len(distinct), np.intp)
-        codes[~is_new] = self._sorted_codes[places[~is_new]]
-        codes[is_new] = self._new_codes(int(is_new.sum()))
-        if is_new.any():
-            self._sorted = np.insert(self._sorted, places[is_new], distinct[is_new])
-            self._sorted_codes = np.insert(self._sorted_codes, places[is_new], codes[is_new])
-        return codes[inverse]
-
-    def of_texts(self, texts: list[str]) -> Indices:
-        """The texts must be distinct."""
-        codes = np.fromiter(map(self._texts.get, texts, repeat(-1)), np.intp, len(texts))
-        is_new = codes < 0
-        codes[is_new] = self._new_codes(int(is_new.sum()))
-        self._texts.update(zip(compress(texts, is_new.tolist()), codes[is_new].tolist(), strict=True))
-        return codes
 
 
 class Groups:
@@ -191,24 +124,6 @@ def _ascents(codes: Indices) -> list[tuple[slice, slice]]:
         return []
     bounds = pairwise([0, *breaks.tolist(), len(codes)])
     return [(slice(start, end), slice(codes[start], codes[end - 1] + 1)) for start, end in bounds]
-
-
-def period_of(values: NDArray[Any]) -> int:
-    """The length of a short pattern that the values repeat, as a balanced panel's years do, or else 0."""
-    if len(values) < 4 * _LONGEST_RUN:
-        return 0
-    period = int((values[1 : _LONGEST_RUN + 1] == values[0]).argmax()) + 1
-    is_likely = period > 1 and values[period] == values[0]
-    return period if is_likely and (values[period:] == values[:-period]).all() else 0
-
-
-def run_starts(values: NDArray[Any]) -> Indices | None:
-    """Where each run of equal values begins, or None if they are too short to be of use."""
-    is_start = np.empty(len(values), np.bool_)
-    is_start[:1] = True
-    np.not_equal(values[1:], values[:-1], out=is_start[1:])
-    are_long = np.count_nonzero(is_start) * _SHORTEST_MEAN_RUN <= len(values)
-    return np.flatnonzero(is_start) if are_long and len(values) else None
 
 
 class GroupSums:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -17,15 +16,14 @@ from exactreg.design.centring import with_constants
 from exactreg.design.columns import Design
 from exactreg.design.complete_rows import Batch
 from exactreg.design.formula import Grouping
+from exactreg.engine.numbering import GroupNumbering, lengthened
 from exactreg.engine.passes.blocks import RowBlock
-from exactreg.engine.passes.groups import GroupIndex
 from exactreg.engine.passes.ranges import bits_spanned, extremes
 from exactreg.engine.scan import Sums, changed
 from exactreg.engine.seen import MOST_CELLS_KEPT, cell_count, fingerprint
 from exactreg.engine.threads import on_all_cores
 from exactreg.errors import InputError, Undefined
 from exactreg.phrases import say
-from exactreg.readers.cells.identifiers import WHOLE_IDENTIFIER, Identifiers
 from exactreg.readers.table import DataSource, Piece
 from exactreg.values.expression import Expr, Number
 from exactreg.values.limbs import Floats, Indices, LimbColumn
@@ -34,8 +32,6 @@ from exactreg.values.rounding import to_float
 
 T = TypeVar("T")
 
-_numbering = threading.Lock()
-"""Two threads that read one model's rows must give its groups the same numbers."""
 _BLOCK_ROWS = 1 << 14
 """Few enough that the temporaries of double-double arithmetic stay in the cache.
 
@@ -69,8 +65,9 @@ class RowStore:
     ) -> None:
         self.table, self.request, self.sums, self.design = table, request, sums, design
         self.singletons = np.empty(0, np.intp) if singletons is None else singletons
-        self._indexes: dict[Grouping, GroupIndex] = defaultdict(GroupIndex)
-        self._group_sizes: dict[Grouping, Indices] = {}
+        counted = sums.numbering if sums and not len(self.singletons) else None
+        self._numbering = counted or GroupNumbering(request.groupings)
+        self._group_sizes = counted.sizes if counted else {}
         self._depth: int | None = None
         self._nesting: dict[tuple[Grouping, Grouping], bool] = {}
         self.total = 0
@@ -130,9 +127,8 @@ class RowStore:
             whole = RowBlock(seen, batch, self.design, self.request, {})
             if len(self.singletons):
                 whole = whole.take(np.flatnonzero(~np.isin(whole.numbers, self.singletons)))
-            with _numbering:
-                for grouping in self.request.groupings if len(whole) else ():
-                    self._codes(whole, grouping)
+            if len(whole):
+                whole.codes = self._numbering.codes(whole.batch)
             whole.batch = replace(whole.batch, groups={})
             for start in range(0, len(whole), step):
                 block = whole.take(slice(start, start + step))
@@ -142,36 +138,13 @@ class RowStore:
             seen += size
         self.total, self._kept = seen, kept
 
-    def _codes(self, block: RowBlock, grouping: Grouping) -> Indices:
-        if grouping in block.codes:
-            return block.codes[grouping]
-        index = self._indexes[grouping]
-        if len(grouping) > 1:
-            codes = index.of_numbers(
-                self._codes(block, grouping[:-1]) << 32 | self._codes(block, grouping[-1:])
-            )
-        elif isinstance(cells := block.batch.groups[grouping[0]], Identifiers):
-            codes = index.of_numbers(cells.numbers)
-        else:
-            present = np.flatnonzero(np.bincount(cells.codes))
-            levels = np.array(cells.levels, dtype=object)[present]
-            is_whole = np.fromiter(map(str.isdigit, levels), np.bool_, len(levels))
-            is_whole[is_whole] = [WHOLE_IDENTIFIER.fullmatch(x) is not None for x in levels[is_whole]]
-            by_level = np.empty(len(cells.levels), np.intp)
-            by_level[present[is_whole]] = index.of_numbers(levels[is_whole].astype(np.int64))
-            by_level[present[~is_whole]] = index.of_texts(levels[~is_whole].tolist())
-            codes = by_level[cells.codes]
-        block.codes[grouping] = codes
-        return codes
-
     def group_sizes(self, grouping: Grouping) -> Indices:
         """The number of rows in each group."""
         if not self._group_sizes:
             sizes = {own: np.zeros(0, np.intp) for own in self.request.groupings}
             for block in self.blocks():
                 for own, counts in sizes.items():
-                    if (lacking := self._indexes[own].count - len(counts)) > 0:
-                        sizes[own] = np.append(counts, np.zeros(lacking, np.intp))
+                    sizes[own] = lengthened(counts, self._numbering.count(own))
                     block.groups(own).count_into(sizes[own])
             self._group_sizes = sizes
         return self._group_sizes[grouping]

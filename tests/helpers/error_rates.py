@@ -1,7 +1,9 @@
 """Generated examples, calculated with mpmath or by hand, and what `check` should find in them."""
 
+import json
 from contextlib import suppress
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -147,6 +149,12 @@ def planted(printed, rng, *, last):
             return name, text[:i] + rng.choice("0123456789".replace(text[i], "")) + text[i + 1 :]
 
 
+@lru_cache(maxsize=16)
+def _verdicts_once(example):
+    """Several errors are planted in one calculation, which is judged without them just once."""
+    return verdicts(*json.loads(example))
+
+
 class Example(NamedTuple):
     data: dict
     printed: dict
@@ -159,7 +167,7 @@ class Example(NamedTuple):
 
     def is_judged_right(self):
         """A planted error must be called wrong, and every other figure must fare no worse than without it."""
-        before = verdicts(self.data, self.printed)
+        before = _verdicts_once(json.dumps([self.data, self.printed]))
         if self.slipped:
             return [name for name, verdict in before.items() if verdict == "wrong"] == [self.slipped]
         if self.error is None:

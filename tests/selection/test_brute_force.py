@@ -53,7 +53,7 @@ class Problem:
         self.intercept = seed % 4 != 3 or kind == "factors"
         self.weights = [draw.randint(1, 4) if seed % 3 == 2 else 1 for _ in range(n)]
         self.keep = [draw.choice(self.terms[:6])] if seed % 5 == 1 else []
-        self._span = cache(self._orthogonalise)
+        self._span, self._fit, self._score = map(cache, (self._orthogonalise, self._refit, self._criterion))
 
     def select(self, **options):
         formula = f"y ~ {int(self.intercept)} + {' + '.join(self.terms)}"
@@ -85,7 +85,10 @@ class Problem:
 
     def fit(self, terms):
         """The number of coefficients, and Q."""
-        basis, residuals = self._span(tuple(sorted(terms)))
+        return self._fit(tuple(sorted(terms)))
+
+    def _refit(self, terms):
+        basis, residuals = self._span(terms)
         return len(basis), Fraction(self.dot(residuals, residuals))
 
     def p(self, smaller, larger):
@@ -94,6 +97,9 @@ class Problem:
             return mpmath.betainc((self.n - k1) / 2, (k1 - k0) / 2, 0, real(q1 / q0), regularized=True)
 
     def score(self, terms, criterion):
+        return self._score(frozenset(terms), criterion)
+
+    def _criterion(self, terms, criterion):
         (k, q), n = self.fit(terms), self.n
         if criterion == "cp":
             most, least = self.fit(self.terms)

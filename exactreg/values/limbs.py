@@ -90,6 +90,8 @@ class LimbColumn:
     @staticmethod
     def from_sums(limbs: Floats, scale: fmpq = _ONE, error: fmpq = _ZERO) -> LimbColumn:
         """From an array of `room_for_sums`, filled with whole numbers up to 2^53. It is carried in place."""
+        if not limbs.size:
+            return LimbColumn(limbs[:1], scale, error)
         top = len(limbs) - SPARE_LIMBS - 1
         _carry(limbs[: top + 1])
         while abs(limbs[top, 0]) > LARGEST_LIMB or (largest := _largest(limbs[top])) > LARGEST_LIMB:

@@ -8,7 +8,7 @@ import exactreg
 from exactreg.engine import seen
 from exactreg.engine.numbering import GroupIndex
 from exactreg.engine.passes import rows
-from exactreg.engine.passes.groups import Groups
+from exactreg.engine.passes.groups import groups_of
 from exactreg.readers.formats import delimited
 from exactreg.values.expression import Number
 from exactreg.values.precision import FIRST_PRECISION, precision
@@ -33,7 +33,7 @@ def test_sums_counts_and_numbering_agree_with_a_plain_count(codes):
         np.random.default_rng(2).integers(-(2**21), 2**21, (3, SIZE)).astype(float),
         codes.max() + 1,
     )
-    groups, sums, sizes = Groups(codes), np.zeros((3, count)), np.zeros(count, np.intp)
+    groups, sums, sizes = groups_of(codes), np.zeros((3, count)), np.zeros(count, np.intp)
     groups.add_runs_to(sums, groups.run_sums(limbs))
     groups.count_into(sizes)
     assert sums.tolist() == [np.bincount(codes, limb).tolist() for limb in limbs]

@@ -123,3 +123,8 @@ def test_doubles_whose_magnitudes_lie_far_apart(decades):
     random = np.random.default_rng(decades)
     cells = [0.0, *(random.normal(size=40) * 10.0 ** random.uniform(-decades / 2, decades / 2, 40)).tolist()]
     assert_read_as(cells, list(map(Fraction, cells)))
+
+
+def test_arithmetic_on_no_rows():
+    empty = vector([10**30]).take(slice(0))
+    assert len(empty * empty + empty) == 0

@@ -12,7 +12,7 @@ from exactreg.design.batches import ReadOptions
 from exactreg.design.columns import Design
 from exactreg.design.complete_rows import Batch
 from exactreg.design.formula import Grouping
-from exactreg.engine.passes.groups import Groups
+from exactreg.engine.passes.groups import Groups, groups_of
 from exactreg.values.enclosures import to_balls
 from exactreg.values.expression import Entry
 from exactreg.values.limbs import LIMB_BITS, Floats, Indices, LimbColumn, Rows
@@ -59,7 +59,7 @@ class RowBlock:
 
     def groups(self, grouping: Grouping) -> Groups:
         if grouping not in self._groups:
-            self._groups[grouping] = Groups(self.codes[grouping])
+            self._groups[grouping] = groups_of(self.codes[grouping])
         return self._groups[grouping]
 
     def forget_vectors(self) -> None:

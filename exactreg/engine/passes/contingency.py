@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from exactreg.engine.passes.groups import Groups, GroupSums
+from exactreg.engine.passes.groups import GroupSums, groups_of
 from exactreg.values.limbs import Indices, LimbColumn, Rows
 from exactreg.values.precision import computed_once
 
@@ -25,7 +25,7 @@ class Contingency:
 
     def add(self, groups: Indices, levels: Indices, weights: LimbColumn) -> None:
         """All rows must be added before any column is asked for."""
-        self._running.add(Groups(self._positions(levels * self.groups + groups)), weights)
+        self._running.add(groups_of(self._positions(levels * self.groups + groups)), weights)
 
     @computed_once
     def _sums(self) -> LimbColumn:

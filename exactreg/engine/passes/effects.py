@@ -23,7 +23,7 @@ from exactreg.engine.moments import DerivedMoments, Moments
 from exactreg.engine.passes.blocks import RowBlock
 from exactreg.engine.passes.contingency import Contingency
 from exactreg.engine.passes.domains import Domain, Enclosing, Lookup, RowFunction, sum_in_pairs
-from exactreg.engine.passes.groups import Groups, GroupSums
+from exactreg.engine.passes.groups import GroupSums, groups_of
 from exactreg.engine.passes.rows import RowStore
 from exactreg.engine.scan import row_weights
 from exactreg.values.expression import Entry
@@ -117,7 +117,7 @@ class AbsorbedEffects:
                 gram = part if gram is None else gram + part
             weighted = columns if weights is None else [column * weights for column in columns]
             levels = self.further_levels(block)
-            grouped = [(by_level, Groups(x)) for x in levels[1:]]
+            grouped = [(by_level, groups_of(x)) for x in levels[1:]]
             if levels:
                 grouped.append((by_level, block.groups(self.further[0])))
             for sums, groups in [(by_group, block.groups(self.first)), *grouped]:
@@ -127,7 +127,7 @@ class AbsorbedEffects:
                 for own in levels:
                     contingency.add(block.codes[self.first], own, weighted[0])
             for a, b in combinations(levels, 2):
-                pairs.add(Groups(a * dummies + b), weighted[0])
+                pairs.add(groups_of(a * dummies + b), weighted[0])
         assert gram is not None
         if dummies:
             gram = _with_dummies(

@@ -19,71 +19,104 @@ _LONGEST_RUN = 128
 _ONES = np.ones(_LONGEST_RUN)
 
 
-class Groups:
-    """The group of each row of a block.
+def groups_of(codes: Indices) -> Groups:
+    """The quickest way to add up a block's rows, given the group of each."""
+    if period := period_of(codes):
+        return _GroupsInTurns(codes, period)
+    if (starts := run_starts(codes)) is None:
+        return Groups(codes, codes, 1)
+    if np.diff(starts, append=len(codes)).max() > _LONGEST_RUN:
+        starts = np.union1d(starts, np.arange(0, len(codes), _LONGEST_RUN))
+    lengths = np.diff(starts, append=len(codes))
+    changes = np.flatnonzero(np.diff(lengths)) + 1
+    if len(changes) * _SHORTEST_MEAN_STRETCH < len(codes):
+        return EqualRuns(codes, starts, lengths, changes.tolist())
+    return _SortedGroups(codes, starts, lengths)
 
-    Data that is sorted by group is added up run by run, which is faster. A run is some consecutive rows of
-    one group. Where the groups take turns in a fixed order, all rows at one place in that order count as a
-    run. In any other data each row is a run.
+
+class Groups:
+    """Rows are added up in two steps: each run by itself, and then the runs into their groups.
+
+    A run is some rows of one group that numpy can add quickly. In this class, for rows in no order, each
+    row is a run.
     """
 
-    def __init__(self, codes: Indices) -> None:
-        self.codes = self.run_codes = codes
-        self.period = period_of(codes)
-        self.starts = None if self.period else run_starts(codes)
-        self.longest = 1
-        """The most rows that a run has."""
-        if self.period:
-            self.run_codes, self.longest = codes[: self.period], -(-len(codes) // self.period)
-        self._stretches: list[tuple[slice, slice, int]] = []
-        """If there are few: the rows, the runs and the length of each stretch of equally long runs."""
-        if self.starts is not None:
-            self.lengths = np.diff(self.starts, append=len(codes))
-            if self.lengths.max() > _LONGEST_RUN:
-                self.starts = np.union1d(self.starts, np.arange(0, len(codes), _LONGEST_RUN))
-                self.lengths = np.diff(self.starts, append=len(codes))
-            self.run_codes, self.longest = codes[self.starts], int(self.lengths.max())
-            changes = np.flatnonzero(np.diff(self.lengths)) + 1
-            if len(changes) * _SHORTEST_MEAN_STRETCH < len(codes):
-                for first, end in pairwise([0, *changes.tolist(), len(self.starts)]):
-                    start, length = int(self.starts[first]), int(self.lengths[first])
-                    rows = slice(start, start + (end - first) * length)
-                    self._stretches.append((rows, slice(first, end), length))
-        self._ascents = _ascents(self.run_codes)
-
-    @property
-    def has_equal_runs(self) -> bool:
-        """As a balanced panel has. Matrix products can then add up all runs at once."""
-        return bool(self._stretches)
+    def __init__(self, codes: Indices, run_codes: Indices, run_lengths: Indices | int) -> None:
+        self.codes, self.run_codes, self._run_lengths = codes, run_codes, run_lengths
+        self.longest_run = int(np.max(run_lengths))
+        self._ascents = _ascents(run_codes)
 
     def run_sums(self, limbs: Floats) -> Floats:
-        if self.period:
-            turns, rest = divmod(len(self.codes), self.period)
-            totals: Floats = np.ones(turns) @ limbs[:, : turns * self.period].reshape(-1, turns, self.period)
-            totals[:, :rest] += limbs[:, turns * self.period :]
-            return totals
-        if self.starts is None:
-            return limbs
-        if not self._stretches:
-            return np.add.reduceat(limbs, self.starts, axis=1)
-        sums = np.empty((len(limbs), len(self.starts)))
+        return limbs
+
+    def add_runs_to(self, sums: Floats, by_run: Floats) -> None:
+        for runs, groups in self._ascents:
+            own = sums[:, groups]
+            own += by_run[:, runs]
+        if not self._ascents:
+            for total, limb in zip(sums, by_run, strict=True):
+                np.add.at(total, self.run_codes, limb)
+
+    def count_into(self, counts: Indices) -> None:
+        np.add.at(counts, self.run_codes, self._run_lengths)
+
+
+class _GroupsInTurns(Groups):
+    """The groups come round in a fixed order, as a balanced panel's years do. Each place in it is a run."""
+
+    def __init__(self, codes: Indices, period: int) -> None:
+        self._turns, self._rest = divmod(len(codes), period)
+        super().__init__(codes, codes[:period], self._turns + (np.arange(period) < self._rest))
+
+    def run_sums(self, limbs: Floats) -> Floats:
+        whole = len(self.codes) - self._rest
+        sums: Floats = np.ones(self._turns) @ limbs[:, :whole].reshape(len(limbs), self._turns, -1)
+        sums[:, : self._rest] += limbs[:, whole:]
+        return sums
+
+
+class _SortedGroups(Groups):
+    """Each run is some consecutive rows."""
+
+    def __init__(self, codes: Indices, starts: Indices, lengths: Indices) -> None:
+        super().__init__(codes, codes[starts], lengths)
+        self._starts = starts
+
+    def run_sums(self, limbs: Floats) -> Floats:
+        return np.add.reduceat(limbs, self._starts, axis=1)
+
+
+class EqualRuns(_SortedGroups):
+    """Long stretches of equally long runs, as a balanced panel's firms are. Matrix products add them up."""
+
+    def __init__(self, codes: Indices, starts: Indices, lengths: Indices, changes: list[int]) -> None:
+        """`changes` are the runs whose length differs from that of the one before."""
+        super().__init__(codes, starts, lengths)
+        self._stretches: list[tuple[slice, slice, int]] = []
+        """The rows, the runs and the runs' length."""
+        for first, end in pairwise([0, *changes, len(starts)]):
+            start, length = int(starts[first]), int(lengths[first])
+            self._stretches.append((slice(start, start + (end - first) * length), slice(first, end), length))
+
+    def run_sums(self, limbs: Floats) -> Floats:
+        sums = np.empty((len(limbs), len(self.run_codes)))
         for rows, runs, length in self._stretches:
             np.matmul(limbs[:, rows].reshape(len(limbs), -1, length), _ONES[:length], out=sums[:, runs])
         return sums
 
     def run_products(self, left: Floats, right: Floats) -> Floats:
-        """By left limb, right limb and run, the sum of their products. It needs `has_equal_runs`."""
+        """By left limb, right limb and run, the sum of their products."""
         sums = np.empty((len(self.run_codes), len(left), len(right)))
         # For short runs BLAS is twice as fast if each row's limbs stand together.
-        by_row = np.stack(list(right), axis=1) if self.longest <= _LONGEST_RUN // 2 else right.T
+        by_row = np.stack(list(right), axis=1) if self.longest_run <= _LONGEST_RUN // 2 else right.T
         for rows, runs, length in self._stretches:
             a = left[:, rows].reshape(len(left), -1, length).transpose(1, 0, 2)
             np.matmul(a, by_row[rows].reshape(-1, length, len(right)), out=sums[runs])
         return np.ascontiguousarray(sums.transpose(1, 2, 0))
 
     def is_alike_in_runs(self, levels: Indices) -> bool:
-        """Whether there are equal runs, and all those of a stretch go through the same levels."""
-        return self.has_equal_runs and all(
+        """Whether all runs of a stretch go through the same levels."""
+        return all(
             (levels[rows][length:] == levels[rows][:-length]).all() for rows, _, length in self._stretches
         )
 
@@ -98,20 +131,6 @@ class Groups:
             by_place = right[:, rows].reshape(len(right), -1, length).transpose(0, 2, 1)
             np.matmul(left, by_place, out=sums[:, :, runs])
         return sums.transpose(1, 0, 2)
-
-    def add_runs_to(self, sums: Floats, by_run: Floats) -> None:
-        for runs, groups in self._ascents:
-            own = sums[:, groups]
-            own += by_run[:, runs]
-        if not self._ascents:
-            for total, limb in zip(sums, by_run, strict=True):
-                np.add.at(total, self.run_codes, limb)
-
-    def count_into(self, counts: Indices) -> None:
-        if self.period:
-            np.add.at(counts, self.run_codes, -((np.arange(self.period) - len(self.codes)) // self.period))
-        else:
-            np.add.at(counts, self.run_codes, 1 if self.starts is None else self.lengths)
 
 
 def _ascents(codes: Indices) -> list[tuple[slice, slice]]:

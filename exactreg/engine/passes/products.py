@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from flint import fmpq
 
-from exactreg.engine.passes.groups import Groups, GroupSums
+from exactreg.engine.passes.groups import EqualRuns, Groups, GroupSums, groups_of
 from exactreg.values.limbs import PRODUCTS_PER_SUM, Floats, Indices, LimbColumn
 from exactreg.values.precision import computed_once
 
@@ -16,8 +16,10 @@ _MOST_ALIGNMENTS = 4
 _MOST_CELLS = 1 << 21
 """Up to so many pairs of a group and a level are held in memory."""
 _MOST_CELLS_PER_ROW = 6
+"""With more such pairs for each row, most are empty, and working row by row is quicker."""
 _GROUPS_AT_ONCE = 1 << 12
 _MOST_LIMB_PAIRS = 400
+"""For a wider design, the sums of all pairs of limbs in each run take too much memory."""
 
 
 class LevelTable:
@@ -72,14 +74,15 @@ class ProductSums:
     ) -> None:
         """`levels` has, for each factor, the rows' places in the tables."""
         terms = (1 + len(levels)) * factor.width
-        is_exact_in_runs = groups.longest * terms <= PRODUCTS_PER_SUM
+        is_exact_in_runs = groups.longest_run * terms <= PRODUCTS_PER_SUM
+        equal = groups if isinstance(groups, EqualRuns) and is_exact_in_runs else None
         tables = [table.negated_for(x.scale) for table, x in zip(self._tables, columns, strict=False)]
         from_tables: list[list[LimbColumn]] = [[] for _ in columns]
-        if tables and is_exact_in_runs and all(map(groups.is_alike_in_runs, levels)):
-            from_tables = [[part] for part in _table_products(groups, tables, levels, factor)]
+        if tables and equal and all(map(equal.is_alike_in_runs, levels)):
+            from_tables = [[part] for part in _table_products(equal, tables, levels, factor)]
         elif self._by_level and len(tables[0]) * max(x.width for x in tables) <= PRODUCTS_PER_SUM:
             for own in levels:
-                self._by_level.add(Groups(own * self._count + groups.codes), factor)
+                self._by_level.add(groups_of(own * self._count + groups.codes), factor)
             self._postponed = tables
             self._postponed_error = max(self._postponed_error, factor.error * len(levels))
         elif tables:
@@ -106,7 +109,7 @@ class ProductSums:
         by_level = cells.limbs.reshape(cells.width, -1, self._count)
         for start in range(0, self._count, _GROUPS_AT_ONCE):
             pairs = (stacked @ by_level[:, :, start : start + _GROUPS_AT_ONCE]).transpose(1, 0, 2)
-            groups, errors = Groups(start + np.arange(pairs.shape[2])), []
+            groups, errors = groups_of(start + np.arange(pairs.shape[2])), []
             for sums, table, own in zip(self._sums, tables, _by_column(pairs, tables), strict=True):
                 product = table.uncarried_product(cells, own)
                 sums.add_runs(groups, [LimbColumn(product.limbs, product.scale).carried()], 0)
@@ -119,7 +122,7 @@ def _run_products(
     groups: Groups, columns: Sequence[LimbColumn], factor: LimbColumn, *, is_exact_in_runs: bool
 ) -> Iterator[LimbColumn]:
     limb_pairs = sum(column.width for column in columns) * factor.width
-    if groups.has_equal_runs and is_exact_in_runs and limb_pairs <= _MOST_LIMB_PAIRS:
+    if isinstance(groups, EqualRuns) and is_exact_in_runs and limb_pairs <= _MOST_LIMB_PAIRS:
         pairs = groups.run_products(np.concatenate([column.limbs for column in columns]), factor.limbs)
         for column, own in zip(columns, _by_column(pairs, columns), strict=True):
             yield column.uncarried_product(factor, own)
@@ -131,7 +134,7 @@ def _run_products(
 
 
 def _table_products(
-    groups: Groups, tables: Sequence[LimbColumn], levels: Sequence[Indices], factor: LimbColumn
+    groups: EqualRuns, tables: Sequence[LimbColumn], levels: Sequence[Indices], factor: LimbColumn
 ) -> Iterator[LimbColumn]:
     pairs = groups.table_products(np.concatenate([table.limbs for table in tables]), levels, factor.limbs)
     for table, own in zip(tables, _by_column(pairs, tables), strict=True):

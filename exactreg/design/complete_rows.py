@@ -15,7 +15,9 @@ from exactreg.errors import InputError, quoted
 from exactreg.readers.cells.column import PLAIN_NUMBER, Labels
 from exactreg.readers.cells.identifiers import Identifiers
 from exactreg.values.grammar import parse_number
-from exactreg.values.limbs import Indices, LimbColumn, Mask, Numbers, Rows, Scattered, TooWide
+from exactreg.values.limbs import Indices, LimbColumn, Mask, Numbers, Rows, Scattered, TooWide, taken_together
+
+_FEW_ROWS = 2048
 
 
 def column_of(values: Sequence[fmpq], codes: Indices) -> LimbColumn:
@@ -53,9 +55,14 @@ class Batch:
         return len(self.rows)
 
     def take(self, rows: Rows) -> Batch:
-        columns = {key: cells.take(rows) for key, cells in self.columns.items()}
+        ones, together = None, {}
+        if not isinstance(rows, slice) and len(rows) > _FEW_ROWS:
+            plain = {key: cells for key, cells in self.columns.items() if isinstance(cells, LimbColumn)}
+            ones, *taken = taken_together(list(plain.values()), rows)
+            together = dict(zip(plain, taken, strict=True))
+        columns = {key: together[key] if key in together else x.take(rows) for key, x in self.columns.items()}
         groups = {name: cells.take(rows) for name, cells in self.groups.items()}
-        return Batch(columns, self.rows[rows], self.place, groups)
+        return Batch(columns, self.rows[rows], self.place, groups, ones)
 
     def refusal(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.place(int(self.rows[row]))}: {cause}")

@@ -9,7 +9,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate, pairwise
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,10 @@ BLOCK_ROWS = int(2**53 / LARGEST_LIMB**2)
 _ROWS_PER_INT64 = 1023 * BLOCK_ROWS
 _PRODUCTS_AT_ONCE = 1 << 16
 _BLOCKS_COPIED = 8
-_MOST_LIMBS_UNSYMMETRIC = 16
+_MOST_LIMBS_IN_STRIPS = 48
+_STRIP = 8
+_WEIGHTED_ROWS = 1 << 15
+"""So many are multiplied by their weights at once, so that the products stay in the cache."""
 _SMALL_BLOCK = 30
 _ONE = fmpq(1)
 
@@ -63,18 +68,24 @@ def _limb_products(left: list[Floats], right: list[Floats]) -> NDArray[np.int64]
     step = BLOCK_ROWS * max(1, _PRODUCTS_AT_ONCE // (height * width))
     if left[1:] or right[1:]:
         step = min(step, BLOCK_ROWS * _BLOCKS_COPIED)
-    # BLAS's general product of a few rows is twice as fast as its symmetric one, which numpy chooses for a
-    # matrix times itself. So the first column of sums is left out here, and filled in afterwards.
-    skipped = 1 if not right and 1 < height <= _MOST_LIMBS_UNSYMMETRIC else 0
     sums = np.zeros((height, width), np.int64)
+    is_in_strips = not right and 1 < height <= _MOST_LIMBS_IN_STRIPS
     for start in range(0, size, step):
         a = _stacked(left, slice(start, start + step))
-        b = _stacked(right, slice(start, start + step)) if right else a[skipped:]
-        sums[:, skipped:] += _summed_in_blocks(a, b)
-    if skipped:
-        sums[1:, 0] = sums[0, 1:]
-        sums[0, 0] = _summed_in_blocks(left[0][:1], left[0][:1])[0, 0]
-    return sums
+        if is_in_strips:
+            _add_upper_triangle(sums, a)
+        else:
+            sums += _summed_in_blocks(a, _stacked(right, slice(start, start + step)) if right else a)
+    return np.triu(sums) + np.triu(sums, 1).T if is_in_strips else sums
+
+
+def _add_upper_triangle(sums: NDArray[np.int64], limbs: Floats) -> None:
+    """For a few rows, BLAS's general products of strips are up to twice as fast as its symmetric product."""
+    height = len(limbs)
+    for first, end in pairwise([*range(0, height, min(_STRIP, height - 1)), height]):
+        # numpy would choose the symmetric product for the last strip times itself, so that takes a row more.
+        since = first - 1 if end == height else first
+        sums[first:end, since:] += _summed_in_blocks(limbs[first:end], limbs[since:])
 
 
 def _stacked(parts: list[Floats], rows: slice) -> Floats:
@@ -145,6 +156,12 @@ def suits_pairs(vectors: Sequence[LimbColumn], other_width: int) -> bool:
 
 
 def _weighted_products(vectors: Sequence[LimbColumn], weights: LimbColumn) -> NDArray[np.object_]:
+    if len(weights) > _WEIGHTED_ROWS:
+        starts = range(0, len(weights), _WEIGHTED_ROWS)
+        parts = (slice(start, start + _WEIGHTED_ROWS) for start in starts)
+        return reduce(
+            add, (_weighted_products([x.take(part) for x in vectors], weights.take(part)) for part in parts)
+        )
     if not suits_pairs(vectors, weights.width):
         return cross_products(vectors, [LimbColumn.dot([vector], [weights]) for vector in vectors])
     products, upper = np.empty((len(vectors), len(vectors)), object), np.triu_indices(len(vectors))

@@ -120,6 +120,8 @@ class LimbColumn:
     @staticmethod
     def dot(left: Sequence[LimbColumn], right: Sequence[LimbColumn]) -> LimbColumn:
         """Row by row, the sum of the products of the pairs, before scaling."""
+        if len(left) == 1 and (a := left[0]).width == 1 == (b := right[0]).width and a.largest and b.largest:
+            return LimbColumn.from_whole(a.limbs[0] * b.limbs[0], a.largest * b.largest)
         width = max(a.width + b.width for a, b in zip(left, right, strict=True))
         _check_width(width)
         limbs = room_for_sums(width, max(len(left[0]), len(right[0])))
@@ -299,6 +301,18 @@ class LimbColumn:
     def where(self, mask: Mask) -> LimbColumn:
         """Zero outside the mask."""
         return LimbColumn(self.limbs * mask, self.scale, self.error)
+
+
+def taken_together(columns: Sequence[LimbColumn], rows: Indices) -> list[LimbColumn]:
+    """A column of ones, and these rows of each column, all in one array. See `common_array`."""
+    limbs = np.empty((1 + sum(column.width for column in columns), len(rows)))
+    limbs[0], taken, start = 1, [LimbColumn(limbs[:1], largest=1)], 1
+    for column in columns:
+        # In its default mode, numpy would take the rows into a buffer first.
+        own = column.limbs.take(rows, axis=1, out=limbs[start : start + column.width], mode="wrap")
+        taken.append(LimbColumn(own, column.scale, column.error, column.largest))
+        start += column.width
+    return taken
 
 
 def common_array(parts: Sequence[Floats]) -> tuple[Floats, list[int]] | None:

@@ -55,7 +55,7 @@ def fingerprint(batch: Batch, size: int) -> int:
         return size
     columns: list[Any] = [*batch.columns.values(), *batch.groups.values()]
     if len(batch) < size:
-        columns.append(batch.rows)
+        columns.append(LimbColumn.from_whole(batch.rows.astype(np.float64), size))
     return zlib.crc32(repr([size, *(list(_checksums(cells)) for cells in columns)]).encode(errors="replace"))
 
 

@@ -32,6 +32,7 @@ _HEAD_BYTES = 1 << 20
 _MOST_COMMENT_LINES = 2000
 _CACHED_BYTES = 1 << 18
 _SMALL_BLOCK = 1 << 13
+_EIGHT_TIMES_TRUE = 0x0101010101010101
 _GZIP = b"\x1f\x8b"
 _USUAL_GAPS = ["", "NA", ".", "#N/A", "N/A", "NULL", "?"]
 """The commonest of `grammar.MISSING`. Any other makes Arrow give up, and the column is then read as text."""
@@ -309,8 +310,13 @@ def _all_short(data: bytes, mark: str) -> bool:
 
 def _is_short(data: bytes, mark: str) -> bool:
     characters = np.frombuffer(data, np.uint8)
+    has_exponents = b"e" in data or b"E" in data
+    # Any 16 characters in a row fill one of these groups of eight. Most files have no such group at all.
+    groups = (characters[: len(data) // 8 * 8] >= ord(mark)).view(np.uint64)
+    if not has_exponents and not (groups == _EIGHT_TIMES_TRUE).any():
+        return True
     digit = characters - np.uint8(ord("0")) < 10
-    if b"e" in data or b"E" in data:
+    if has_exponents:
         after = np.flatnonzero(characters | 32 == ord("e")) + 1
         after += np.isin(characters.take(after, mode="clip"), list(b"+-"))
         if np.logical_and.reduce([digit.take(after + k, mode="clip") for k in range(3)]).any():

@@ -17,7 +17,7 @@ from exactreg.conformance.problems.problem import AnyProblem, ModelProblem, Prob
 from exactreg.conformance.verdicts.answer_key import AnswerKey
 from exactreg.conformance.verdicts.marking import ProblemGrade, RunConventions, mark
 from exactreg.errors import InputError
-from exactreg.values.decimal_context import in_standard_context
+from exactreg.values.precision import in_standard_context
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

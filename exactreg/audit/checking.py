@@ -16,7 +16,7 @@ from exactreg.model.options import DataOptions
 from exactreg.phrases import say
 from exactreg.readers.sources import open_table
 from exactreg.readers.table import FileOptions
-from exactreg.values.decimal_context import in_standard_context
+from exactreg.values.precision import in_standard_context
 
 if TYPE_CHECKING:
     from exactreg.audit.without_data.printed import Contradiction

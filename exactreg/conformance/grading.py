@@ -19,7 +19,7 @@ from exactreg.conformance.verdicts.marking import Attempt, ProblemGrade, RunConv
 from exactreg.conformance.verdicts.results_file import HEADER, attempts_in, read_text
 from exactreg.conformance.verdicts.scorecard import Scorecard
 from exactreg.errors import InputError
-from exactreg.values.decimal_context import in_standard_context
+from exactreg.values.precision import in_standard_context
 
 
 @in_standard_context

@@ -29,8 +29,8 @@ from exactreg.report.output import write_file
 from exactreg.report.result import SCHEMA, Result, Style
 from exactreg.statistics.evaluator import value_of
 from exactreg.statistics.registry import QUANTITIES
-from exactreg.values.decimal_context import in_standard_context
 from exactreg.values.expression import Number
+from exactreg.values.precision import in_standard_context
 from exactreg.values.rounding import to_text
 from exactreg.values.value import Value
 

@@ -20,7 +20,7 @@ from exactreg.errors import InputError, quoted
 from exactreg.readers.cells.column import Column, Labels
 from exactreg.readers.cells.floats import Meaning
 from exactreg.readers.cells.identifiers import Identifiers, whole_identifiers
-from exactreg.readers.reading import CellRules, read_usual_columns
+from exactreg.readers.reading import CellRules, read_columns_of_doubles
 from exactreg.readers.table import Chunk, DataSource, Piece
 from exactreg.values.limbs import Mask
 
@@ -168,9 +168,12 @@ def read_chunk(chunk: Chunk, request: ReadOptions, known: Schema, *, summarise: 
 def _read_rows(
     chunk: Chunk, request: ReadOptions, context: ReadingContext, *, summarise: bool
 ) -> ChunkReading:
-    known = context.known
-    names = [x for x in request.plain_columns if not (known and known.get((x, False), NOTHING_KNOWN).binary)]
-    usual, ones = read_usual_columns(chunk, names, context.rules)
+    meanings: dict[str, Meaning | None]
+    meanings = dict.fromkeys(request.plain_columns if request.na is None else (), request.floats)
+    for (name, as_factor), info in context.known.items():
+        if info.binary and not as_factor and name in meanings:
+            meanings[name] = "binary"
+    usual, ones = read_columns_of_doubles(chunk, meanings)
     columns = {
         key: usual[key[0]] if key[0] in usual and not key[1] else _read_input(chunk, key, request, context)
         for key in request.inputs

@@ -242,17 +242,21 @@ class Design:
 
     def slices(self, batch: Batch) -> Iterator[Batch]:
         """The batch in parts whose design fits in memory."""
-        if len(batch) <= _FEWEST_ROWS:
+        if len(batch) <= _FEWEST_ROWS or self._makes_no_columns(batch):
             yield batch
             return
         width = len(self.columns) + sum(c.width for c in batch.columns.values() if not isinstance(c, Labels))
         rows = max(_FEWEST_ROWS, _CELLS_AT_ONCE // (width + 1))
         if any(variable.column is None and not variable.as_factor for variable in self.formula.variables):
             rows = min(rows, _MOST_ROWS_COMPUTED)
-        if len(batch) <= rows:
-            yield batch
-            return
         yield from (batch.take(slice(start, start + rows)) for start in range(0, len(batch), rows))
+
+    def _makes_no_columns(self, batch: Batch) -> bool:
+        """Whether the design's columns are just those that the batch holds already."""
+        is_plain = all(len(parts) == 1 for parts in self.columns) and all(
+            v.column for v in self.formula.variables
+        )
+        return is_plain and all(isinstance(cells, LimbColumn) for cells in batch.columns.values())
 
     def vectors(self, batch: Batch, bits: int, *, with_response: bool = True) -> list[LimbColumn]:
         """In the order of the layout's labels. `bits` is the precision of columns such as logarithms."""

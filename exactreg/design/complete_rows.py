@@ -15,7 +15,8 @@ from exactreg.errors import InputError, quoted
 from exactreg.readers.cells.column import PLAIN_NUMBER, Labels
 from exactreg.readers.cells.identifiers import Identifiers
 from exactreg.values.grammar import parse_number
-from exactreg.values.limbs import Indices, LimbColumn, Mask, Numbers, Rows, Scattered, TooWide, taken_together
+from exactreg.values.limbs import Indices, LimbColumn, Mask, Rows, TooWide, taken_together
+from exactreg.values.scattered import Numbers, Scattered
 
 _FEW_ROWS = 2048
 

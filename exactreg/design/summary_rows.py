@@ -19,7 +19,8 @@ from exactreg.errors import InputError, quoted
 from exactreg.readers.cells.column import Labels
 from exactreg.readers.table import Chunk
 from exactreg.values.grammar import is_missing, is_number
-from exactreg.values.limbs import Indices, Numbers
+from exactreg.values.limbs import Indices
+from exactreg.values.scattered import Numbers
 
 Kind = Literal["comment", "summary", "closing", "abbreviation"]
 

@@ -13,7 +13,8 @@ import numpy as np
 from exactreg.design.complete_rows import Batch
 from exactreg.readers.cells.column import Labels
 from exactreg.readers.cells.identifiers import Identifiers
-from exactreg.values.limbs import Floats, LimbColumn, Scattered
+from exactreg.values.limbs import Floats, LimbColumn
+from exactreg.values.scattered import Scattered
 
 MOST_CELLS_KEPT = 1 << 24
 _CELLS_ALWAYS_KEPT = 1 << 20

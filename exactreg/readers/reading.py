@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from exactreg import limits
 from exactreg.readers.cells.column import PLAIN_NUMBER, BadCell, Column, Labels, MixedCells
-from exactreg.readers.cells.floats import Meaning, read_floats, read_short_decimals
+from exactreg.readers.cells.floats import Meaning, read_doubles_together, read_floats
 from exactreg.readers.cells.labels import read_labels
 from exactreg.readers.table import Chunk
 from exactreg.values.grammar import parse_number
@@ -34,22 +34,18 @@ def read_factor(chunk: Chunk, name: str, rules: CellRules, *, among_words: bool 
     return read_labels(cells, has_nulls=chunk.has_nulls, na=rules.na, among_words=among_words)
 
 
-def read_usual_columns(
-    chunk: Chunk, names: Iterable[str], rules: CellRules
+def read_columns_of_doubles(
+    chunk: Chunk, meanings: Mapping[str, Meaning | None]
 ) -> tuple[dict[str, Column], LimbColumn | None]:
-    """The columns that `read_short_decimals` can read, as `read_column` gives them, and its ones."""
-    if rules.na is not None or rules.floats == "binary":
-        return {}, None
-    doubles = {name: cells for name in names if (cells := _plain_doubles(chunk.columns[name])) is not None}
+    """Those of the named columns that `read_doubles_together` can read, and its column of ones."""
+    doubles = {name: cells for name in meanings if (cells := _plain_doubles(chunk.columns[name])) is not None}
     if not doubles:
         return {}, None
-    ones, found = read_short_decimals(list(doubles.values()))
-    read = {
-        name: Column(x, mark=chunk.marks.get(name, "."))
-        for name, x in zip(doubles, found, strict=True)
-        if x is not None
-    }
-    return read, ones if read else None
+    ones, found = read_doubles_together(list(doubles.values()), [meanings[name] for name in doubles])
+    columns = {name: column for name, column in zip(doubles, found, strict=True) if column is not None}
+    for name in chunk.marks.keys() & columns.keys():
+        columns[name].mark = chunk.marks[name]
+    return columns, ones
 
 
 def _plain_doubles(cells: Any) -> Floats | None:

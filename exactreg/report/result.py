@@ -18,7 +18,7 @@ from exactreg.report.formats.data import csv_pieces, json_pieces, marked_for_exc
 from exactreg.report.language import LANGUAGES, translate
 from exactreg.report.output import format_of, write_file
 from exactreg.values import rounding
-from exactreg.values.decimal_context import in_standard_context
+from exactreg.values.precision import in_standard_context
 from exactreg.values.value import Value, check_digits
 
 FORMATS = ("text", "json", "csv", "markdown", "latex", "html", "docx")

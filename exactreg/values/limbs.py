@@ -39,7 +39,7 @@ class TooWide(InputError):
     """A column would pass `limits.COLUMN_DIGITS`. Where its data is the cause, its reader names it."""
 
 
-def _check_width(limbs: float) -> None:
+def check_width(limbs: float) -> None:
     if limbs * LIMB_DIGITS > limits.COLUMN_DIGITS.most:
         raise TooWide(
             f"the rows would have to be worked past the limit of {limits.COLUMN_DIGITS.most:,} digits. "
@@ -79,7 +79,7 @@ class LimbColumn:
         if largest <= 2**53:
             return LimbColumn.from_whole(values.astype(np.float64), largest, scale)
         width = largest.bit_length() // LIMB_BITS + 1
-        _check_width(width)
+        check_width(width)
         limbs = np.zeros((width + SPARE_LIMBS, len(values)))
         *lower, highest = limbs[:width:2]
         for limb in lower:
@@ -123,7 +123,7 @@ class LimbColumn:
         if len(left) == 1 and (a := left[0]).width == 1 == (b := right[0]).width and a.largest and b.largest:
             return LimbColumn.from_whole(a.limbs[0] * b.limbs[0], a.largest * b.largest)
         width = max(a.width + b.width for a, b in zip(left, right, strict=True))
-        _check_width(width)
+        check_width(width)
         limbs = room_for_sums(width, max(len(left[0]), len(right[0])))
         added = filled = 0
         for a, b in zip(left, right, strict=True):
@@ -274,7 +274,7 @@ class LimbColumn:
             return 0, self.limbs
         factor = int((self.scale / scale).p)
         shift = ((factor & -factor).bit_length() - 1) // LIMB_BITS
-        _check_width(shift + self.width)
+        check_width(shift + self.width)
         if (rest := factor >> LIMB_BITS * shift) == 1:
             return shift, self.limbs
         return shift, (LimbColumn(self.limbs) * _whole_number(rest)).limbs
@@ -301,34 +301,6 @@ class LimbColumn:
     def where(self, mask: Mask) -> LimbColumn:
         """Zero outside the mask."""
         return LimbColumn(self.limbs * mask, self.scale, self.error)
-
-
-def taken_together(columns: Sequence[LimbColumn], rows: Indices) -> list[LimbColumn]:
-    """A column of ones, and these rows of each column, all in one array. See `common_array`."""
-    limbs = np.empty((1 + sum(column.width for column in columns), len(rows)))
-    limbs[0], taken, start = 1, [LimbColumn(limbs[:1], largest=1)], 1
-    for column in columns:
-        # In its default mode, numpy would take the rows into a buffer first.
-        own = column.limbs.take(rows, axis=1, out=limbs[start : start + column.width], mode="wrap")
-        taken.append(LimbColumn(own, column.scale, column.error, column.largest))
-        start += column.width
-    return taken
-
-
-def common_array(parts: Sequence[Floats]) -> tuple[Floats, list[int]] | None:
-    """If these limbs are all the rows of one array: that array, and the place of each limb in it.
-
-    Columns that were made together are so, and BLAS can take them without a copy.
-    """
-    array, size = parts[0].base, parts[0].shape[1]
-    if not isinstance(array, np.ndarray) or array.shape != (sum(map(len, parts)), size):
-        return None
-    if not all(part.base is array and part.shape[1] == size and part.flags.c_contiguous for part in parts):
-        return None
-    start = array.ctypes.data
-    firsts = [(part.ctypes.data - start) // array.strides[0] for part in parts]
-    places = [first + k for first, part in zip(firsts, parts, strict=True) for k in range(len(part))]
-    return (array, places) if len(set(places)) == len(places) else None
 
 
 def _joined(limbs: Floats) -> int:
@@ -378,72 +350,31 @@ def _without_zero_limbs(limbs: Floats) -> Floats:
     return limbs[:width]
 
 
-@dataclass(slots=True)
-class Scattered:
-    """Row r is mantissas[r] * factors[codes[r]]: a column whose cells have not been brought to one scale.
+def taken_together(columns: Sequence[LimbColumn], rows: Indices) -> list[LimbColumn]:
+    """A column of ones, and these rows of each column, all in one array. See `common_array`."""
+    limbs = np.empty((1 + sum(column.width for column in columns), len(rows)))
+    limbs[0], taken, start = 1, [LimbColumn(limbs[:1], largest=1)], 1
+    for column in columns:
+        # In its default mode, numpy would take the rows into a buffer first.
+        own = column.limbs.take(rows, axis=1, out=limbs[start : start + column.width], mode="wrap")
+        taken.append(LimbColumn(own, column.scale, column.error, column.largest))
+        start += column.width
+    return taken
 
-    That waits until the rows are chosen, so that 1e-300 beside 1 widens only the rows it is grouped with.
+
+def common_array(parts: Sequence[Floats]) -> tuple[Floats, list[int]] | None:
+    """If these limbs are consecutive rows of one array: those rows, and each limb's place among them.
+
+    Columns that were made together are so, and BLAS can take them without a copy.
     """
-
-    mantissas: LimbColumn
-    codes: Indices
-    factors: Sequence[fmpq]
-
-    _OUTLIER_BITS = 2 * LIMB_BITS
-
-    @staticmethod
-    def from_exponents(mantissas: LimbColumn, exponents: NDArray[Any], radix: int) -> Scattered:
-        nonzero = mantissas.limbs.any(axis=0)
-        if not nonzero.all():
-            exponents = np.where(nonzero, exponents, exponents[nonzero.argmax()])
-        least = int(exponents.min())
-        present = np.bincount(exponents - least) > 0
-        factors = [fmpq(radix) ** (least + int(step)) for step in np.flatnonzero(present)]
-        return Scattered(mantissas, (np.cumsum(present) - 1)[exponents - least], factors)
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def _magnitudes(self) -> NDArray[np.int_]:
-        return np.array([factor.p.bit_length() - factor.q.bit_length() for factor in self.factors])
-
-    def _counts(self) -> Indices:
-        return np.bincount(self.codes, minlength=len(self.factors))
-
-    @property
-    def width(self) -> int:
-        """About as many limbs as `vector` will have."""
-        return self.mantissas.width + int(np.ptp(self._magnitudes()[self._counts() > 0])) // LIMB_BITS + 1
-
-    def take(self, rows: Rows) -> Scattered:
-        return Scattered(self.mantissas.take(rows), self.codes[rows], self.factors)
-
-    def total(self) -> fmpq:
-        sums = [np.bincount(self.codes, limb, len(self.factors)) for limb in self.mantissas.limbs]
-        by_factor = LimbColumn(np.array(sums), self.mantissas.scale)
-        return sum((by_factor.cell(code) * factor for code, factor in enumerate(self.factors)), _ZERO)
-
-    def cell(self, row: int) -> fmpq:
-        return self.mantissas.cell(row) * self.factors[self.codes[row]]
-
-    def outliers(self) -> Mask | None:
-        """The rows far from the commonest magnitude."""
-        magnitudes = self._magnitudes()
-        far = np.abs(magnitudes - magnitudes[self._counts().argmax()]) > self._OUTLIER_BITS
-        return far[self.codes] if far.any() else None
-
-    def vector(self) -> LimbColumn:
-        used = np.flatnonzero(self._counts()).tolist()
-        scale = reduce(_common_scale, (self.factors[code] for code in used))
-        multiples = np.zeros(len(self.factors), dtype=object)
-        multiples[used] = [int((self.factors[code] / scale).p) for code in used]
-        return self.mantissas * LimbColumn.from_integers(multiples, scale).take(self.codes)
-
-
-def _common_scale(a: fmpq, b: fmpq) -> fmpq:
-    scale = a.gcd(b)
-    _check_width(scale.height_bits() / LIMB_BITS)
-    return scale
-
-
-Numbers: TypeAlias = "LimbColumn | Scattered"
+    array, size = parts[0].base, parts[0].shape[1]
+    if not isinstance(array, np.ndarray) or array.shape[1:] != (size,) or not array.flags.c_contiguous:
+        return None
+    if not all(part.base is array and part.shape[1] == size and part.flags.c_contiguous for part in parts):
+        return None
+    start = array.ctypes.data
+    firsts = [(part.ctypes.data - start) // array.strides[0] for part in parts]
+    least = min(firsts)
+    places = [first - least + k for first, part in zip(firsts, parts, strict=True) for k in range(len(part))]
+    is_whole = sorted(places) == list(range(len(places)))
+    return (array[least : least + len(places)], places) if is_whole else None

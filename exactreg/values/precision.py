@@ -1,17 +1,20 @@
-"""FLINT's precision, which is one global for all threads, and the loop that raises it."""
+"""Settings that other code in the process shares: FLINT's precision and the `Decimal` context."""
 
 from __future__ import annotations
 
+import decimal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from functools import wraps
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from flint import ctx
 
 FIRST_PRECISION = 128
 LAST_PRECISION = 1 << 18
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 _lock = threading.Lock()
@@ -86,3 +89,27 @@ def refine(
                 return answer
         bits *= 2
     return None
+
+
+# Every setting is given, since those left out would come from `decimal.DefaultContext`, which may be changed.
+_STANDARD = decimal.Context(
+    prec=28,
+    rounding=decimal.ROUND_HALF_EVEN,
+    Emin=-999_999,
+    Emax=999_999,
+    capitals=1,
+    clamp=0,
+    flags=[],
+    traps=[decimal.InvalidOperation, decimal.DivisionByZero, decimal.Overflow],
+)
+
+
+def in_standard_context(function: Callable[P, T]) -> Callable[P, T]:
+    """For the public functions: run in the standard `Decimal` context, and leave the caller's as it was."""
+
+    @wraps(function)
+    def wrapper(*arguments: P.args, **keywords: P.kwargs) -> T:
+        with decimal.localcontext(_STANDARD):
+            return function(*arguments, **keywords)
+
+    return wrapper

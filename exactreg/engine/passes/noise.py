@@ -22,8 +22,9 @@ from exactreg.engine.passes.rows import RowStore
 from exactreg.engine.tableau import Tableau
 from exactreg.readers.cells.column import DOUBLE_NOISE
 from exactreg.values.enclosures import to_balls
-from exactreg.values.limbs import Floats, LimbColumn, Mask, Scattered
+from exactreg.values.limbs import Floats, LimbColumn, Mask
 from exactreg.values.precision import FIRST_PRECISION, precision
+from exactreg.values.scattered import Scattered
 
 _DIGITS_OF_A_DOUBLE = 17
 _MOST_DIGITS = 32

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from exactreg.values.grammar import LITERAL, Mark
-from exactreg.values.limbs import Floats, Indices, Mask, Numbers, Rows
+from exactreg.values.limbs import Floats, Indices, Mask, Rows
+from exactreg.values.scattered import Numbers
 
 DOUBLE_NOISE = 2.0**-53
 SINGLE_NOISE = 2.0**-24

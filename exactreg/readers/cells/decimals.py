@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from exactreg import limits
 from exactreg.readers.cells import arrow
 from exactreg.readers.cells.column import TYPED_DIGITS, Column, text_noise
-from exactreg.values.limbs import LIMB_BITS, Floats, Indices, LimbColumn, Mask, Scattered, room_for_sums
+from exactreg.values.limbs import LIMB_BITS, Floats, Indices, LimbColumn, Mask, room_for_sums
+from exactreg.values.scattered import Scattered
 
 _UINT64_DIGITS = 19
 _POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])

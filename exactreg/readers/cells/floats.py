@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -19,43 +20,56 @@ from exactreg.readers.cells.column import (
     Column,
     text_noise,
 )
-from exactreg.values.limbs import BASE, LIMB_BITS, Floats, LimbColumn, Numbers, Scattered
+from exactreg.values.limbs import BASE, LIMB_BITS, Floats, LimbColumn
+from exactreg.values.scattered import Numbers, Scattered
 
 Meaning: TypeAlias = Literal["decimal", "binary"]
 
 _TYPED_SINGLE_DIGITS = 6
 _EXACT_POWERS_OF_TEN = 22
 _UNITS = [fmpq(1, 10**places) for places in range(_EXACT_POWERS_OF_TEN + 1)]
-_MOST_PLAIN_LIMBS = 10
+_USUAL_BINARY_LIMBS, _MOST_PLAIN_LIMBS = 4, 10
 _USUAL_POWERS = np.array([float(10**places) for places in range(10)])
 _FIRST_ROWS = 4
 _CELLS_AT_ONCE = 1 << 15
 """Short columns are worked together, up to this size, which stays in the cache."""
 
 
-def read_short_decimals(columns: Sequence[Floats]) -> tuple[LimbColumn, list[LimbColumn | None]]:
-    """The commonest case of `read_floats`, for many columns of doubles at once.
+def read_doubles_together(
+    columns: Sequence[Floats], meanings: Sequence[Meaning | None]
+) -> tuple[LimbColumn, list[Column | None]]:
+    """A column of ones, and the columns as `read_floats` gives them, as far as possible in one array.
 
-    That is a column without gaps, of up to 14 digits, whose first cells show all the decimal places that it
-    needs. Any other gives None. All share one array with a column of ones, which is returned first.
+    Short decimals are worked several columns at a time. A column that must be read again by itself, because
+    its first cells misled or it has a bad one, gives None.
     """
     size = len(columns[0])
+    found: list[Column | None] = [None] * len(columns)
     with np.errstate(all="ignore"):
-        heads = np.array([cells[:_FIRST_ROWS] for cells in columns])[:, None]
-        powers = _USUAL_POWERS[:, None]
-        suits = np.logical_and.reduce(np.rint(heads * powers) / powers == heads, axis=2).tolist()
-        places = {j: own.index(True) for j, own in enumerate(suits) if True in own}
-        found: list[LimbColumn | None] = [None] * len(columns)
-        candidates, wholes = list(places), np.empty((len(places) + 1, size))
-        wholes[0] = 1
-        step = max(1, _CELLS_AT_ONCE // size)
-        for start in range(0, len(candidates), step):
-            some, out = candidates[start : start + step], wholes[1 + start : 1 + start + step]
+        places = {j: own for j, own in _first_places(columns).items() if meanings[j] != "binary"}
+        typed, others = list(places), [j for j in range(len(columns)) if j not in places]
+        limbs = np.empty((_USUAL_BINARY_LIMBS * len(others) + len(typed) + 1, size))
+        limbs[-1], wholes, step = 1, limbs[-1 - len(typed) : -1], max(1, _CELLS_AT_ONCE // size)
+        for start in range(0, len(typed), step):
+            some, out = typed[start : start + step], wholes[start : start + step]
             sizes = _scale_to_whole([columns[j] for j in some], [places[j] for j in some], out)
             for j, whole, largest in zip(some, out, sizes, strict=True):
                 if largest < 10.0 ** (TYPED_DIGITS - 1):
-                    found[j] = LimbColumn.from_whole(whole, largest, _UNITS[places[j]])
-    return LimbColumn(wholes[:1], largest=1), found
+                    found[j] = Column(LimbColumn.from_whole(whole, largest, _UNITS[places[j]]))
+    free = _USUAL_BINARY_LIMBS * len(others)
+    for j in others:
+        with suppress(BadCell):
+            found[j] = column = read_floats(columns[j], meanings[j], limbs[:free])
+            if isinstance(column.content, LimbColumn) and column.content.limbs.base is limbs:
+                free -= column.content.width
+    return LimbColumn(limbs[-1:], largest=1), found
+
+
+def _first_places(columns: Sequence[Floats]) -> dict[int, int]:
+    """By position, for each column whose first cells are short decimals, the places that these need."""
+    heads, powers = np.array([cells[:_FIRST_ROWS] for cells in columns])[:, None], _USUAL_POWERS[:, None]
+    suits = np.logical_and.reduce(np.rint(heads * powers) / powers == heads, axis=2).tolist()
+    return {j: own.index(True) for j, own in enumerate(suits) if True in own}
 
 
 def _scale_to_whole(columns: Sequence[Floats], places: list[int], out: Floats) -> list[float]:
@@ -75,7 +89,8 @@ def _scale_to_whole(columns: Sequence[Floats], places: list[int], out: Floats) -
     return list(sizes.tolist())
 
 
-def read_floats(cells: NDArray[Any], meaning: Meaning | None) -> Column:
+def read_floats(cells: NDArray[Any], meaning: Meaning | None, room: Floats | None = None) -> Column:
+    """The limbs of binary values are written into the last rows of `room`, if it has enough."""
     values = np.ascontiguousarray(cells, np.float64 if cells.dtype.itemsize == 8 else np.float32)
     largest = max(float(values.max()), -float(values.min()))
     missing = None
@@ -88,7 +103,7 @@ def read_floats(cells: NDArray[Any], meaning: Meaning | None) -> Column:
         largest = float(np.abs(values).max())
     column = None if meaning == "binary" else _as_typed(values, largest, forced=meaning == "decimal")
     if column is None:
-        column = Column(_binary(values.astype(np.float64, copy=False), largest), binary=True)
+        column = Column(_binary(values.astype(np.float64, copy=False), largest, room), binary=True)
         noise = SINGLE_NOISE if values.dtype == np.float32 else DOUBLE_NOISE
         is_rounded = largest * noise >= 1 or values[0] % 1 or (np.rint(values) != values).any()
         column.noise = noise if is_rounded else 0.0
@@ -150,7 +165,7 @@ def _through_text(values: NDArray[Any], most_digits: int | None) -> Column | Non
     return None if most_digits and decimals.significant_digits.max() > most_digits else decimals.column()
 
 
-def _binary(values: Floats, largest: float) -> Numbers:
+def _binary(values: Floats, largest: float, room: Floats | None) -> Numbers:
     """Split the doubles into limbs, from the highest down, unless their magnitudes are far apart."""
     shift = LIMB_BITS - 1 - math.frexp(largest)[1]
     rest = np.abs(values)
@@ -158,7 +173,7 @@ def _binary(values: Floats, largest: float) -> Numbers:
     # The smallest cell's last bit is 53 below its highest one.
     width = 1 - (math.frexp(smallest)[1] + shift - 53) // LIMB_BITS
     if abs(shift) < 900 and width <= _MOST_PLAIN_LIMBS:
-        limbs = np.empty((width, len(values)))
+        limbs = room[-width:] if room is not None and len(room) >= width else np.empty((width, len(values)))
         np.multiply(values, 2.0**shift, out=rest)
         for used, limb in enumerate(limbs[::-1], start=1):
             rest -= np.rint(rest, out=limb)

@@ -20,7 +20,8 @@ from exactreg.readers.cells.column import INFINITE, NOT_A_NUMBER, TYPED_DIGITS, 
 from exactreg.readers.cells.decimals import from_nearest_doubles, refuse_past, take_apart
 from exactreg.values import grammar
 from exactreg.values.grammar import Mark
-from exactreg.values.limbs import Floats, Indices, Mask, Scattered
+from exactreg.values.limbs import Floats, Indices, Mask
+from exactreg.values.scattered import Scattered
 
 _FIRST_CELLS = 100
 _SWAPPED_MARKS = bytes.maketrans(b".,", b",.")

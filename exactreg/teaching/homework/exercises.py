@@ -31,7 +31,7 @@ from exactreg.teaching.homework.sheets import (
     steps_by_hand,
 )
 from exactreg.teaching.homework.spreadsheets import make_folder, write_csv
-from exactreg.values.decimal_context import in_standard_context
+from exactreg.values.precision import in_standard_context
 from exactreg.values.rounding import to_digits
 from exactreg.views.model import fit
 

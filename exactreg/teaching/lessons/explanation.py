@@ -23,7 +23,7 @@ from exactreg.teaching.lessons.page import LessonPage
 from exactreg.teaching.lessons.plan import LessonPlan, Pairs, Texts, several
 from exactreg.teaching.lessons.sections import SECTIONS, write_chapter
 from exactreg.teaching.lessons.sections.dropping import use_updates
-from exactreg.values.decimal_context import in_standard_context
+from exactreg.values.precision import in_standard_context
 from exactreg.views.model import Model
 from exactreg.views.notes import notes
 

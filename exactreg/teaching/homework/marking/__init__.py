@@ -23,7 +23,7 @@ from exactreg.teaching.homework.marking.scripts import mark_answers
 from exactreg.teaching.homework.settings import FILE_NAME, ExerciseSettings, read_settings
 from exactreg.teaching.homework.sheets import exercise_title, require_answers
 from exactreg.teaching.homework.spreadsheets import make_folder, read_tables
-from exactreg.values.decimal_context import in_standard_context
+from exactreg.values.precision import in_standard_context
 from exactreg.views.model import fit
 
 _GRADE_BOOK_HEADER = ["student", "points", "possible"]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from exactreg.audit.cases.case import Case, Section, Unread
 from exactreg.audit.check_report import CheckedFile
 from exactreg.audit.checking import case_to_save
+from exactreg.audit.figures.findings import Finding
 from exactreg.audit.without_data import judge_without_data
 from exactreg.phrases import say
 
@@ -18,15 +19,28 @@ def saved_case(checked: CheckedFile) -> Case:
     of freedom. A section states one reading, so a model that needs another is saved without being judged.
     """
     case = case_to_save(checked)
-    if case.data is not None or not checked.models:
+    if not checked.models:
         return case
-    wrong = {x.figure for x in checked.judgement.findings if x.verdict == "wrong"}
+    wrong = [finding for finding in checked.judgement.findings if finding.verdict == "wrong"]
     sections = []
     for section in case.sections:
-        alone = replace(case, sections=(section,))
-        accused = {x.figure for x in judge_without_data(alone) if x.verdict == "wrong"}
-        sections.append(section if accused <= wrong else _unjudged(section))
+        if case.data is None:
+            own = judge_without_data(replace(case, sections=(section,)))
+            if not {x.figure for x in own if x.verdict == "wrong"} <= {x.figure for x in wrong}:
+                section = _unjudged(section)
+        sections.append(_with_faults_named(section, wrong))
     return replace(case, sections=tuple(sections))
+
+
+def _with_faults_named(section: Section, wrong: list[Finding]) -> Section:
+    """A figure that the case cannot test keeps what was found of it in the document, as its reason."""
+    reasons = {
+        finding.printed: say("the document's check found it wrong: {reason}", reason=finding.reason)
+        for finding in wrong
+        if finding.where == section.where
+    }
+    unread = (each._replace(reason=reasons.get(each.text, each.reason)) for each in section.unread)
+    return replace(section, unread=tuple(unread))
 
 
 def _unjudged(section: Section) -> Section:

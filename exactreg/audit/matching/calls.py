@@ -12,7 +12,7 @@ from exactreg.phrases import say
 
 CALL = re.compile(
     r"(?<![\w.])(?:\w+(?:::|\.)){0,5}"
-    r"(feols|felm|lm_robust|iv_robust|ivreg|plm|lm|reg|dynlm|aov|[ow]ls|from_formula)\("
+    r"(feols|felm|lm_robust|iv_robust|ivreg|plm|lm|reg|dynlm|aov|[ow]ls|from_formula) ?\("
 )
 _LONGEST_CALL = 3000
 

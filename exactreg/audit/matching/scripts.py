@@ -89,6 +89,17 @@ def _lag_or_difference(found: re.Match[str]) -> str:
     return earlier if found["method"] == "shift" else f"({found['value']} - {earlier})"
 
 
+def _as_ifelse(code: str) -> str:
+    """dplyr's `case_when(a ~ 1, TRUE ~ 0)` as `ifelse(a, 1, 0)`. Other code stays as it is."""
+    if not (call := re.fullmatch(r"case_when\((.+)\)", code)):
+        return code
+    choice = "NA"
+    for case in reversed(split(call[1].replace(".default =", "TRUE ~"), ",", unquote=False)):
+        condition, _, value = case.partition("~")
+        choice = value if condition.strip() == "TRUE" else f"ifelse({condition}, {value}, {choice})"
+    return choice
+
+
 def _statement_end(text: str, start: int) -> int:
     """A statement goes on past the end of a line within brackets, and after a pipe."""
     depth = 0
@@ -111,7 +122,10 @@ class DataScript:
         """The new columns, as `--define` takes them."""
         self.latest: dict[str, str] = {}
         """For a column that the code has changed, the name in `made` of its present values."""
+        self.lengths: dict[str, int] = {}
+        """The words in each new column's expression, once the columns that it uses are written out."""
         self.factors: set[str] = set()
+        self.constants: dict[str, str] = {}
         self.frames: dict[str, list[str]] = {}
         """The conditions that the rows of each data frame meet."""
         self.models: dict[str, CodedFit] = {}
@@ -157,6 +171,9 @@ class DataScript:
     def _assign(self, name: str, value: str) -> None:
         as_factor = _AS_FACTOR.match(value.strip())
         plain = self._translated((as_factor["in_r"] or as_factor["in_python"]) if as_factor else value)
+        # A column that is changed again and again may double in length each time that it is written out.
+        length = sum(self.lengths.get(word, 1) for word in re.findall(r"[\w.]+", plain or ""))
+        plain = plain if length <= _LONGEST_EXPRESSION else None
         if known := self._column(name):
             self.changes.append(f"{name} = {value}")
             if plain and plain != column_node(self.latest.get(known, known)).text:
@@ -165,12 +182,16 @@ class DataScript:
                 plain = None
             name = self.latest.get(known, known)
         if plain:
-            self.made[name] = plain
+            self.made[name], self.lengths[name] = plain, length
         if as_factor:
             self.factors.add(name)
 
     def _assign_frame(self, found: re.Match[str]) -> None:
         code = found.string[found.end() : _statement_end(found.string, found.end())]
+        if re.fullmatch(r"-?[\d.]+", number := code.partition("#")[0].strip()) and not self._column(
+            found["name"]
+        ):
+            self.constants[found["name"]] = f"({number})"
         self.frames[found["name"]] = conditions = self._rows_of(code)
         if conditions:
             self.choices.append(" & ".join(conditions))
@@ -241,7 +262,7 @@ class DataScript:
             if not found["alone"] or (re.search(r"\$\w|\[['\"]|\w\(", found["value"]) and not is_argument):
                 yield found.start(), name, found["value"]
         for found in _NAMING_CALL.finditer(text):
-            inside = inside_brackets(text, found.end()) or ""
+            inside = re.sub(r"\s#.*", "", inside_brackets(text, found.end()) or "")
             renamed = [(new, f"`{old}`") for old, new in _RENAMED_IN_PANDAS.findall(inside)]
             yield from ((found.start(), new, old) for new, old in renamed or _named_arguments(inside))
         for found in _ALL_NAMES.finditer(text):
@@ -271,6 +292,7 @@ class DataScript:
         if len(code) > _LONGEST_EXPRESSION:
             return None
         plain = _FITTED.sub(self._fitted, " ".join(code.split()))
+        plain = _as_ifelse(re.sub(r"(?<![\w.$'\"`])[\w.]+", lambda x: self.constants.get(x[0], x[0]), plain))
         for spelling, replacement in _SPELLINGS.items():
             plain = re.sub(spelling, replacement, plain)
         plain, known = self._with_columns(plain), [*self.columns, *self.made]

@@ -59,6 +59,8 @@ class Conventions:
     def __init__(self, truth: Evaluator) -> None:
         self.truth = truth
         self._known: dict[Claim, dict[Phrase, Expr]] = {}
+        self._gives_accepted: dict[tuple[int, str, Phrase], bool] = {}
+        """By section, statistic and definition."""
 
     @cached_property
     def _with_other_errors(self) -> dict[Phrase, Evaluator]:
@@ -85,10 +87,14 @@ class Conventions:
 
     def _fitting(self, claim: Claim, accepted: list[Claim], *, single: bool) -> Iterator[tuple[Phrase, Expr]]:
         """The definitions that give this figure, and also every accepted one of its kind in the section."""
-        peers = [x for x in accepted if x.section is claim.section and x.name.stat == claim.name.stat]
         for label, value in self._values(claim, single=single).items():
-            others = ((peer, self._values(peer, single=single).get(label)) for peer in peers)
-            if claim.fit(value) == "nearest" and all(x is None or peer.fit(x) for peer, x in others):
+            if claim.fit(value) != "nearest":
+                continue
+            if (key := (claim.position[0], claim.name.stat, label)) not in self._gives_accepted:
+                peers = (x for x in accepted if x.section is claim.section and x.name.stat == claim.name.stat)
+                others = ((peer, self._values(peer, single=single).get(label)) for peer in peers)
+                self._gives_accepted[key] = all(x is None or peer.fit(x) for peer, x in others)
+            if self._gives_accepted[key]:
                 yield label, value
 
     def find(self, doubted: list[Claim], accepted: list[Claim]) -> dict[Claim, tuple[Phrase, Expr]]:

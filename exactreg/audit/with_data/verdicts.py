@@ -35,6 +35,7 @@ from exactreg.statistics.registry import QUANTITIES
 from exactreg.values.expression import Expr
 from exactreg.values.rounding import is_zero, to_places
 
+_MOST_OFF_BY_HAND = 150
 _DOUBLE_DIGITS = 15
 """With so many digits right, floating-point error is likelier than any slip."""
 _FLOAT_DIGITS = 9
@@ -160,6 +161,16 @@ def _wrong(claim: Claim, replayed: list[Decimal], claims: list[Claim]) -> Findin
     return _finding(claim, "wrong", reason)
 
 
+def _without_conventions(
+    doubted: list[Claim], accepted: list[Claim], findings: dict[Claim, Finding]
+) -> list[Claim]:
+    """Add a finding for each figure that another definition gives, and return the others."""
+    conventions = Conventions(doubted[0].evaluator).find(doubted, accepted) if doubted else {}
+    for claim, (label, value) in conventions.items():
+        findings[claim] = _by_convention(claim, label, value)
+    return [claim for claim in doubted if claim not in conventions]
+
+
 def _judge_formula(
     claims: list[Claim], stated: Assumptions, digits_kept: int | None, findings: dict[Claim, Finding]
 ) -> Diagnosis:
@@ -169,6 +180,11 @@ def _judge_formula(
     if not doubted:
         return Diagnosis()
     accepted = [claim for claim in claims if claim in findings and not claim.value.reason]
+    if len(doubted) > _MOST_OFF_BY_HAND and not digits_kept:
+        # So many figures are a program's, and replaying them all would take long.
+        doubted = _without_conventions(doubted, accepted, findings)
+        if not doubted:
+            return Diagnosis()
     search = RoundingSearch(accepted, doubted, digits_kept)
     replays = search.replay_figures(stated)
     if stated:
@@ -178,10 +194,8 @@ def _judge_formula(
             stated, replays = to_even, other
     # An exercise fixes the definitions, so in marking another one is no excuse.
     unexplained = [] if digits_kept else [claim for claim in doubted if claim not in replays]
-    if conventions := Conventions(claims[0].evaluator).find(unexplained, accepted):
-        for claim, (label, value) in conventions.items():
-            findings[claim] = _by_convention(claim, label, value)
-        if not (doubted := [claim for claim in doubted if claim not in conventions]):
+    if len(_without_conventions(unexplained, accepted, findings)) < len(unexplained):
+        if not (doubted := [claim for claim in doubted if claim not in findings]):
             return Diagnosis()
         search = RoundingSearch(accepted, doubted)
     diagnosis = search.run(stated, replays)

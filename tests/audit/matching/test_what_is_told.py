@@ -90,6 +90,28 @@ x1             3.000      1.000   3.000  0.01334    0.772    5.228 10.00
     assert set(saved(tmp_path, text).counts) <= {"consistent", "unchecked"}
 
 
+def test_a_saved_case_names_a_fault_that_it_cannot_test(tmp_path):
+    text = "The effect was clear, t(28) = 2.20, p = .001.\n"
+    faults = {f.printed for f in exactreg.check(text) if f.verdict == "wrong"}
+    assert faults and faults == {
+        f.printed for f in saved(tmp_path, text) if "found it wrong" in str(f.reason)
+    }
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "d$x1 <- d$x1 + d$x1\n" * 200 + "m <- lm(y ~ x1, d)\n",
+        ". forvalues i = 1/9999 {\n" * 30 + ". replace x1 = x1 * x1\n" + "  2. }\n" * 30 + ". reg y x1\n",
+    ],
+    ids=["doubling", "nested loops"],
+)
+def test_code_that_would_grow_without_bound_is_given_up(code):
+    rows, legend = journal_rows(models=[("x2",)])
+    data = DATA | {"x2": DATA["x2"][::-1]}
+    assert "wrong" not in exactreg.check(f"{code}\n{fixed_width(rows)}{legend}", data).counts
+
+
 def test_a_saved_case_still_finds_a_contradiction(tmp_path):
     text = filled("term Estimate Std. Error t value\n$ {coef[$]:.4f} {se[$]:.4f} {t[$]:.3f}\n", pen())
     text += "x3 1.0000 0.5000 3.000\n"

@@ -24,6 +24,8 @@ from exactreg.statistics.evaluator import Evaluator
 
 _MOST_FITS = 100
 """So many new fits are made for one model, and ten times as many for a document."""
+_MOST_TRIES = 5000
+"""So many times a document's models are held against a fit, whether it is new or not."""
 _MOST_CELLS = 30_000_000
 """The search ends when the new fits of a document have had so many cells in their designs."""
 _MOST_COLUMNS = 40
@@ -60,7 +62,7 @@ class FitSearch:
         self.known_rows: dict[str, Term] = {}
         """The term of each label, from the models that were reproduced."""
         self.responses: dict[Variable, None] = {}
-        self._fits_made = self._cells = 0
+        self._fits_made = self._cells = self._tries = 0
 
     def learn(self, m: Evaluator, names: dict[str, str]) -> None:
         self.responses[m.sample.formula.response] = None
@@ -90,7 +92,7 @@ class FitSearch:
                             yield from self._paired(candidate, subgroup)
 
     def _is_spent(self, most_fits: int) -> bool:
-        return self._fits_made >= most_fits or self._cells >= _MOST_CELLS
+        return self._fits_made >= most_fits or self._cells >= _MOST_CELLS or self._tries >= _MOST_TRIES
 
     def _coded(self, own: Readings, coded: Sequence[CodedFit]) -> Iterator[_Candidate]:
         """The models that the document's code fits."""
@@ -216,6 +218,7 @@ class FitSearch:
         return list(islice(conditions, _MOST_SUBGROUPS))
 
     def _paired(self, candidate: _Candidate, subgroup: str | None) -> Iterator[Guess]:
+        self._tries += 1
         model, is_row_by_row = candidate.readings.model, candidate.is_row_by_row
         section, m = self._fit(candidate, subgroup)
         names = pair_rows(model, m, is_row_by_row)

@@ -13,7 +13,7 @@ import numpy as np
 from exactreg.design.complete_rows import Batch
 from exactreg.readers.cells.column import Labels
 from exactreg.readers.cells.identifiers import Identifiers
-from exactreg.values.limbs import Floats, LimbColumn
+from exactreg.values.limbs import Floats, LimbColumn, common_array
 from exactreg.values.scattered import Scattered
 
 MOST_CELLS_KEPT = 1 << 24
@@ -32,14 +32,26 @@ def _multipliers() -> Floats:
     return ((positions * positions * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(44)) + 1).astype(np.float64)
 
 
+def _weighted_sums(limbs: Floats) -> Floats:
+    whole = limbs.shape[1] - limbs.shape[1] % _ROWS_AT_ONCE
+    sums = np.empty((len(limbs), whole // _ROWS_AT_ONCE + 1))
+    np.matmul(limbs[:, :whole].reshape(len(limbs), -1, _ROWS_AT_ONCE), _multipliers(), out=sums[:, :-1])
+    sums[:, -1] = limbs[:, whole:] @ _multipliers()[: limbs.shape[1] - whole]
+    return sums
+
+
+def _checksum_of_limbs(columns: list[LimbColumn]) -> list[object]:
+    parts = [column.limbs for column in columns]
+    if common := common_array(parts):
+        sums = _weighted_sums(common[0])[common[1]]
+    else:
+        sums = np.concatenate(list(map(_weighted_sums, parts)))
+    return [zlib.crc32(sums.astype(np.int64).data), *((column.scale, column.width) for column in columns)]
+
+
 def _checksums(cells: Any) -> Iterator[object]:
     if isinstance(cells, LimbColumn):
-        yield cells.scale
-        limbs, whole = cells.limbs, len(cells) - len(cells) % _ROWS_AT_ONCE
-        sums = np.empty((len(limbs), whole // _ROWS_AT_ONCE + 1))
-        np.matmul(limbs[:, :whole].reshape(len(limbs), -1, _ROWS_AT_ONCE), _multipliers(), out=sums[:, :-1])
-        sums[:, -1] = limbs[:, whole:] @ _multipliers()[: len(cells) - whole]
-        yield zlib.crc32(sums.astype(np.int64).data)
+        yield from _checksum_of_limbs([cells])
     elif isinstance(cells, Scattered):
         yield from (*_checksums(cells.mantissas), *_checksums(cells.codes), cells.factors)
     elif isinstance(cells, Labels):
@@ -54,10 +66,13 @@ def fingerprint(batch: Batch, size: int) -> int:
     """It changes when a cell does, or the order of the rows. `size` counts incomplete rows too."""
     if not len(batch):
         return size
-    columns: list[Any] = [*batch.columns.values(), *batch.groups.values()]
+    plain = [cells for cells in batch.columns.values() if isinstance(cells, LimbColumn)]
+    others: list[Any] = [cells for cells in batch.columns.values() if not isinstance(cells, LimbColumn)]
+    others += batch.groups.values()
     if len(batch) < size:
-        columns.append(LimbColumn.from_whole(batch.rows.astype(np.float64), size))
-    return zlib.crc32(repr([size, *(list(_checksums(cells)) for cells in columns)]).encode(errors="replace"))
+        others.append(LimbColumn.from_whole(batch.rows.astype(np.float64), size))
+    parts = [size, plain and _checksum_of_limbs(plain), *(list(_checksums(cells)) for cells in others)]
+    return zlib.crc32(repr(parts).encode(errors="replace"))
 
 
 @dataclass

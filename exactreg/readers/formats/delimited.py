@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import math
 import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -31,6 +32,7 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030
 _HEAD_BYTES = 1 << 20
 _MOST_COMMENT_LINES = 2000
 _CACHED_BYTES = 1 << 18
+_SMALLEST_SHARED = 1 << 20
 _SMALL_BLOCK = 1 << 13
 _EIGHT_TIMES_TRUE = 0x0101010101010101
 _GZIP = b"\x1f\x8b"
@@ -135,9 +137,12 @@ class Delimited(DataSource):
         with self._text() as (stream, raw):
             for _ in range(self.layout.header_lines):
                 self._line(stream)
-            position, following = 0, stream.read(1)
+            position, following, size = 0, stream.read(1), block_size(len(self.names))
+            if stream.buffer is raw and self.size > _SMALLEST_SHARED:  # type: ignore[attr-defined]
+                # An even number of equal blocks keeps two cores busy to the end.
+                size = self.size // (2 * math.ceil(self.size / size / 2)) + 1
             while following:
-                lines = [following, stream.read(block_size(len(self.names))), self._line(stream)]
+                lines = [following, stream.read(size), self._line(stream)]
                 # An odd number of quotes means that a cell goes on, or else that one quote is a stray.
                 quotes = sum(_count_quotes(line) for line in lines if '"' in line)
                 while quotes % 2 and len(lines) < 1000 and (line := self._line(stream)):

@@ -22,7 +22,7 @@ from exactreg.audit.matching.guesses.subgroups import Subgroups
 from exactreg.audit.matching.naming import left_out, section_without_data
 from exactreg.audit.matching.readings import OtherModels, Readings
 from exactreg.audit.matching.scripts import DataScript
-from exactreg.audit.matching.stata.session import StataSession
+from exactreg.audit.matching.stata.log import StataLog
 from exactreg.audit.matching.terms import Unmatched
 from exactreg.audit.with_data.held_table import HeldTable
 from exactreg.audit.with_data.section_fits import SectionFits
@@ -122,7 +122,7 @@ class _Matching:
         self.labels = dict(table.table.variable_labels) if table else {}
         self.search = FitSearch(self.fits, self.columns, Subgroups(table)) if table else None
         self.script = DataScript(contents, self.columns, self._fit_data)
-        self.session = StataSession(contents, self.columns, self._fit_data)
+        self.log = StataLog(contents, self.columns, self._fit_data)
         self.declared = {model: self._declared(model) for model in models}
         self.weights = list(dict.fromkeys(fit.weights for fit in self.declared.values() if fit.weights))
         self.readings: dict[PrintedModel, Readings] = {}
@@ -150,7 +150,7 @@ class _Matching:
         if model.layout == "output":
             read_call(fit, (model.declared.from_call and model.declared.command) or model.context)
         if model.layout in ("output", "journal"):
-            self.session.declare(fit, model)
+            self.log.declare(fit, model)
         words = model.declared.other_method or unexplained_method(fit, model.context)
         if words and not fit.is_complete:
             fit.doubt = say("it is not ordinary least squares: the output says '{words}'", words=words)
@@ -241,7 +241,7 @@ class _Matching:
             wanted -= 1  # Programs define the constant beside absorbed effects in different ways.
         if not (self.search and readings and is_table) or given >= wanted:
             return None
-        coded = [] if fit.is_complete else [*self.session.fits_before(model), *self.script.fits_near(model)]
+        coded = [] if fit.is_complete else [*self.log.fits_before(model), *self.script.fits_near(model)]
         # A program's output that stands alone is taken to claim all the rows.
         any_rows = not fit.is_complete and bool(model.layout != "output" or readings.doubt or self.terms)
         best = None

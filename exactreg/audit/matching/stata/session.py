@@ -3,32 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from exactreg.audit.documents.content import Content
-from exactreg.audit.figures.printed_model import PrintedModel
-from exactreg.audit.matching.declared import CodedFit, DeclaredFit
 from exactreg.audit.matching.labels import spelt
-from exactreg.audit.matching.places import ReadingOrder
 from exactreg.audit.matching.stata.across_rows import OPERATED, FitData, OtherRows
 from exactreg.audit.matching.stata.commands import (
     Command,
-    logged_commands,
     parse_command,
-    with_loops_unrolled,
 )
-from exactreg.audit.matching.stata.estimation import predictors, read_estimation
 from exactreg.audit.matching.stata.expressions import NotTranslated, translate_condition, translate_value
-from exactreg.audit.matching.terms import ColumnFinder
 from exactreg.audit.with_data.lagged_columns import ROW_NUMBER
-from exactreg.design.formula import Formula, column_variable
-from exactreg.names import INTERCEPT
+from exactreg.design.formula import column_variable
 from exactreg.phrases import Phrase, say
 
-_LOADING = re.compile(r"u(?:se?)?|sysuse|webuse|bcuse|frause|import|insheet|infile|infix|input")
+LOADING = re.compile(r"u(?:se?)?|sysuse|webuse|bcuse|frause|import|insheet|infile|infix|input")
 _ONLY_SHOWING = re.compile(
     r"su(?:m\w*)?|ta(?:b\w*)?|d(?:es\w*|i|is|isp\w*)?|l(?:i|ist)?|la(?:b\w*)?|log|set|est\w*|test\w*|lincom"
     r"|nlcom|margins\w*|predictnl|cor\w*|pwcorr|count|codebook|inspect|ci|ttest|graph|gr|tw\w*|scatter|line"
@@ -42,8 +32,6 @@ _CHANGING_ONE = re.compile(r"destring|tostring|xtile|decode|mvdecode|mvencode|sp
 _MACRO = re.compile(
     r'(?:gl|loc)\w*\s+(?P<name>\w+)(?:\s+(?P<words>[^=:"\s][^"]*)|\s*=?\s*"(?P<text>[^"]+)"|\s*=\s*(?P<number>\d+))'
 )
-_XI_INTERACTION = re.compile(r"_I(?P<first>\w+?)X(?P<second>\w+?)_(?P<level>\d+)(?:_(?P<other>\d+))?")
-"""A column that `xi` makes for `i.state*year`. It holds the beginnings of the two names."""
 
 
 @dataclass
@@ -59,7 +47,7 @@ class _Data:
         return replace(self, made=dict(self.made), conditions=list(self.conditions))
 
 
-def _not_understood(text: str) -> Phrase:
+def not_understood(text: str) -> Phrase:
     return say("the command '{command}' is not understood", command=text[:60])
 
 
@@ -78,122 +66,19 @@ def _recode_condition(name: str, values: str) -> str:
 
 
 class StataSession:
-    """Follows a log's commands in order. `columns` are those of the data that the user gave."""
+    """Follows commands in order. `columns` are those of the data that the user gave."""
 
-    def __init__(self, contents: Sequence[Content], columns: list[str], fit_data: FitData) -> None:
+    def __init__(self, columns: list[str], fit_data: FitData) -> None:
         self.columns, self.fit_data = columns, fit_data
-        prompted = list(logged_commands(contents))
-        self.has_prompts = bool(prompted)
-        self.commands = with_loops_unrolled(prompted) or list(logged_commands(contents, has_prompts=False))
         self.group = ""
         """The column of the `by` prefix of the command that is being followed."""
         self.labels: dict[str, str] = {}
         self.summarized: Command | None = None
         self.estimated: Command | None = None
-        self.order = ReadingOrder(contents)
-        self.fits: list[CodedFit] = []
-        self.fit_counts: dict[PrintedModel, int] = {}
-        """How many of `fits` were made before each model was printed."""
-        self.factors = re.findall(r"\bi\.(\w+)", " ".join(each.text for each in self.commands))
-        self.position = 0
         self.data, self.preserved = _Data(), _Data()
         self.macros: dict[str, str] = {}
         self.finished: set[str] = set()
         """Variables that the log makes and the file has already, so that it holds their final values."""
-        loaded = (parse_command(each.text) for each in self.commands)
-        files = {" ".join([x.name, x.arguments]) for x in loaded if _LOADING.fullmatch(x.name)}
-        self.several_files = say("the log reads several data files") if len(files) > 1 else None
-
-    def declare(self, fit: DeclaredFit, model: PrintedModel) -> None:
-        """Add what the log says of a model. Models come in the order of the log."""
-        if model.declared.program not in ("stata", None):
-            return
-        end = self._commands_before(model)
-        for logged in self.commands[self.position : end]:
-            self._follow(self._expanded(logged.text))
-        self.position = max(self.position, end)
-        self.fit_counts[model] = len(self.fits)
-        fit.labels = fit.labels | self.labels
-        if model.layout != "output":
-            # A table of stored estimates does not show their commands.
-            self._add_columns(fit)
-            if self.has_prompts and any(" if " in each.text for each in self.commands):
-                fit.doubt = fit.doubt or say("the document does not show which command printed it")
-            fit.doubt = fit.doubt or self.data.doubt or self.several_files
-            return
-        if not self.has_prompts and model.declared.program != "stata":
-            return
-        # A pasted table may have its command above it without the prompt.
-        pasted = model.declared.command if model.declared.program == "stata" else None
-        if not (text := self._expanded(self.commands[end - 1].text) if end else pasted):
-            return
-        if not self.has_prompts and not pasted:
-            fit.doubt = fit.doubt or say("the document does not show which command printed it")
-        command = parse_command(text if self.has_prompts else pasted or text)
-        self._read(fit, command)
-        for label in model.rows:
-            if found := _XI_INTERACTION.fullmatch(label):
-                first = f"({self._factor(found['first'])} == {found['level']})"
-                second = found["second"]
-                if found["other"]:
-                    second = f"({self._factor(second)} == {found['other']})"
-                self._assign(parse_command(f"generate {label} = {first} * {second}"))
-        self._add_columns(fit)
-        self._add_operated(fit, [*model.rows, *model.declared.responses, *fit.endogenous, *fit.instruments])
-        own_doubt = None if fit.is_complete else _not_understood(text)
-        has_constant = command.is_called("reg", "regress") and command.option("noc", "noconstant") is None
-        if has_constant and model.rows and INTERCEPT not in model.rows:
-            # The constant is the last row, so the table was cut short.
-            own_doubt = say("the table does not show all of the model's terms")
-        fit.doubt = fit.doubt or self.data.doubt or own_doubt or self.several_files
-
-    def fits_before(self, model: PrintedModel) -> list[CodedFit]:
-        """From the latest back. A table of stored estimates shows some of them."""
-        return self.fits[: self.fit_counts.get(model, 0)][::-1]
-
-    def _read(self, fit: DeclaredFit, command: Command) -> None:
-        fit.is_complete = read_estimation(fit, command, self.data.panel, self._variables)
-        fit.where += self.data.conditions
-        try:
-            if fit.is_complete:
-                fit.where += self._conditions(command)
-            if fit.weights and not fit.weights.isidentifier():
-                fit.define["_weight"], fit.weights = translate_value(fit.weights, self._value_of), "_weight"
-        except NotTranslated:
-            fit.is_complete = False
-
-    def _record(self, command: Command) -> None:
-        fit = DeclaredFit(doubt=say("the document does not show which command printed it"))
-        self._read(fit, command)
-        if not (fit.is_complete and fit.response):
-            return
-        self._add_columns(fit)
-        labels = [fit.response, *predictors(command, self._variables), *fit.endogenous]
-        self._add_operated(fit, [*labels, *fit.instruments])
-        finder = ColumnFinder(self.columns, fit)
-        terms = [term for label in labels if (term := finder.term(label))]
-        if len(terms) == len(labels):
-            has_constant = command.option("noc", "noconstant") is None
-            formula = Formula(terms[0][0], tuple(dict.fromkeys(terms[1:])), has_constant)
-            self.fits.append(CodedFit(str(formula), fit))
-
-    def _add_operated(self, fit: DeclaredFit, labels: Sequence[str]) -> None:
-        """Define the lags and differences among the labels."""
-        for label in filter(OPERATED.fullmatch, labels):
-            with suppress(NotTranslated):
-                fit.define[label] = self._value_of(label)
-
-    def _factor(self, beginning: str) -> str:
-        return next((name for name in self.factors if name.startswith(beginning)), beginning)
-
-    def _add_columns(self, fit: DeclaredFit) -> None:
-        for name, value in self.data.made.items():
-            if spelt(name, self.columns):
-                fit.renamed[name] = f"{name}_changed"
-            if value and re.fullmatch(r"[\d.]+", value):
-                value = f"0 * {ROW_NUMBER} + {value}"  # A definition must mention a column.
-            if value:
-                fit.define[fit.renamed.get(name, name)] = value
 
     def _conditions(self, command: Command) -> list[str]:
         """The conditions of a command's `if` and `in`."""
@@ -208,19 +93,6 @@ class StataSession:
     def _rows(self, command: Command | None = None) -> OtherRows:
         own = self._conditions(command) if command else []
         return OtherRows(self.fit_data, [*self.data.conditions, *own])
-
-    def _commands_before(self, model: PrintedModel) -> int:
-        """How many commands were given before the model was printed."""
-        end = self.position
-        position = self.order.of_model(model)
-        if position.line:
-            while end < len(self.commands) and self.order.of_place(self.commands[end].place) <= position:
-                end += 1
-            return end
-        # A page does not tell the order of what is on it, so the command is looked for by its text.
-        wanted = "".join((model.declared.command or "").split())
-        texts = ["".join(each.text.split()) for each in self.commands[max(end - 1, 0) :]]
-        return max(end - 1, 0) + texts.index(wanted) + 1 if wanted in texts else 0
 
     def _expanded(self, text: str) -> str:
         return re.sub(r"\$\{?(\w+)\}?|`(\w+)'", lambda x: self.macros.get(x[1] or x[2], x[0]), text)[:10_000]
@@ -280,9 +152,8 @@ class StataSession:
             self.summarized = None if "r(" in (command.condition or "") + command.arguments else command
         elif re.search("reg|git|bit|newey|prais|poisson|glm", name):
             self.estimated = command
-            self._record(command)
-        if _LOADING.fullmatch(name):
-            self.data = _Data(doubt=_not_understood(text) if command.condition or command.rows else None)
+        if LOADING.fullmatch(name):
+            self.data = _Data(doubt=not_understood(text) if command.condition or command.rows else None)
         elif command.is_called("g", "generate") or name in ("replace", "egen") or name == "predict":
             self._assign(command)
         elif found := re.fullmatch(r'la\w*\s+var\w*\s+(\w+)\s+"?([^"]+)"?;?', text):
@@ -320,7 +191,7 @@ class StataSession:
         elif found := re.search(r"^by\w*\s([^:]*):\s*(e?gen\w*\s.*|replace\s.*)", text):
             self._assign_by_group(parse_command(found[2]), re.split("[(,]", found[1])[0].strip())
         elif not _ONLY_SHOWING.fullmatch(name) and not re.match(r"g?sort\b|gl|loc", name):
-            data.doubt = data.doubt or _not_understood(text)
+            data.doubt = data.doubt or not_understood(text)
 
     def _assign_by_group(self, command: Command, group: str) -> None:
         self.group = self._stored_column(group) or ""
@@ -413,7 +284,7 @@ class StataSession:
                 condition = f"({' & '.join(conditions)})"
                 self.data.conditions.append(condition if command.name == "keep" else f"!{condition}")
         except NotTranslated:
-            self.data.doubt = self.data.doubt or _not_understood(text)
+            self.data.doubt = self.data.doubt or not_understood(text)
         if command.name == "drop" and not (command.condition or command.rows):
             # A variable of the same name may be made next, and it is then not the file's.
             dropped = [name for name in self._variables(command.arguments) if name not in self.finished]

@@ -139,6 +139,17 @@ class _Block:
             return None
         return self.gram.integers[np.ix_(self.inner, self.inner)]
 
+    @computed_once
+    def inverse(self) -> Any:
+        """It is indexed like a matrix of balls, and multiplies a column of them."""
+        inverse = None
+        if suits_floats(len(self.inner)):
+            integers = self.integers
+            inverse = (
+                FloatInverse.of_balls(self.matrix) if integers is None else FloatInverse.of_integers(integers)
+            )
+        return invert_in_arb(self.matrix) if inverse is None else inverse
+
     def times(self, exact: arb_mat) -> arb_mat:
         """For one solve of a wide design, handing every entry to FLINT takes longer than the products."""
         if len(self.inner) < _SMALLEST_REFINED or self.columns or self.integers is None:
@@ -159,7 +170,6 @@ class _Direct:
         self.position = {column: position for position, column in enumerate(self.inner)}
         self.is_exact = moments.is_exact(self.inner)
         self.blocks: dict[int, _Block] = {}
-        self.inverses: dict[int, tuple[Gram, Any]] = {}
         self.exact_gram: Gram | None = None
         self.solved: dict[int, fmpq_mat] = {}
 
@@ -173,41 +183,28 @@ class _Direct:
     def ball(self, i: int, j: int) -> arb:
         if not self.inner:
             return self.moments.ball(i, j)
-        if i not in self.position and j in self.position:
+        row, column = self.position.get(i), self.position.get(j)
+        if row is None and column is not None:
             return -self.ball(j, i)
         gram = self.moments.sharp_gram((i, j) if self.is_exact else self.inner)
         block = self.blocks.get(ctx.prec)
         if not block or block.gram is not gram:
             block = self.blocks[ctx.prec] = _Block(self.moments, gram, self.inner)
-        if j in self.position:
-            entry = self._inverse(block)[self.position[i], self.position[j]]
-        elif i in self.position:
-            entry = self._column(block, j)[1][self.position[i], 0]
+        if column is not None:
+            entry = block.inverse[row, column]
+        elif row is not None:
+            entry = self._column(block, j)[1][row, 0]
         else:
             explained = self._column(block, i)[0] * self._column(block, j)[1]
             entry = self.moments.block([i], [j])[0, 0] - explained[0, 0]
         return entry * self._factor(gram, i, j)
 
-    def _inverse(self, block: _Block) -> Any:
-        gram, inverse = self.inverses.get(ctx.prec, (None, None))
-        if gram is not block.gram:
-            inverse = None
-            if suits_floats(len(self.inner)):
-                if block.integers is None:
-                    inverse = FloatInverse.of_balls(block.matrix)
-                else:
-                    inverse = FloatInverse.of_integers(block.integers)
-            if inverse is None:
-                inverse = invert_in_arb(block.matrix)
-            self.inverses[ctx.prec] = block.gram, inverse
-        return inverse
-
     def _solver(self, block: _Block) -> Callable[[arb_mat], arb_mat]:
         """A product with the inverse. One from floats serves at every precision, by iterative refinement."""
-        gram, coarse = self.inverses.get(FIRST_PRECISION, (block.gram, None))
+        first = self.blocks.get(FIRST_PRECISION, block)
+        gram, coarse = first.gram, vars(first).get("inverse")
         if ctx.prec <= FIRST_PRECISION or not isinstance(coarse, FloatInverse):
-            inverse = self._inverse(block)
-            return lambda column: inverse * column
+            return lambda column: block.inverse * column
 
         def rescaled(column: arb_mat) -> arb_mat:
             pairs = zip(column.entries(), self.inner, strict=True)

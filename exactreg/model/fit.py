@@ -139,7 +139,9 @@ class Fit:
         """C for two predictors, a coefficient for a predictor and the response, Q for the response twice."""
         if x == z == self.layout.response:
             return self.residual_ss
-        return Entry(self.tableau, self.layout.index[self.estimated(x)], self.layout.index[self.estimated(z)])
+        if self.aliases:
+            x, z = self.estimated(x), self.estimated(z)
+        return Entry(self.estimator.tableau, self.layout.index[x], self.layout.index[z])
 
     def moment(self, x: str, z: str) -> Expr:
         """The weighted sum over rows of x times z."""

@@ -12,7 +12,7 @@ from exactreg.audit.matching.evidence import Compared, Evidence
 from exactreg.audit.matching.naming import is_out_of_order, left_out, programs_differ, quantity_name
 from exactreg.audit.matching.readings import FitReading, OtherModels, Readings
 from exactreg.audit.matching.terms import NO_RESPONSE, Unmatched
-from exactreg.audit.with_data.section_fits import recognised_errors
+from exactreg.audit.with_data.section_fits import agrees, recognised_errors
 from exactreg.audit.with_data.single_precision import in_single_precision
 from exactreg.errors import InputError
 from exactreg.model.fit import Fit
@@ -190,8 +190,12 @@ class Comparison:
         ):
             return tried
         m = Evaluator(Fit(sample, tried.m.covariance))
+        # The verdicts accept another definition only where it rounds to the figure, not where it is cut off.
         figures = [
-            other if not x.agrees and (other := x.against(m)) and other.agrees else x for x in tried.figures
+            x._replace(agrees=True, is_near=False)
+            if not x.agrees and agrees(m, x.name, x.entry.printed, 0.5)
+            else x
+            for x in tried.figures
         ]
         return tried._replace(figures=figures)
 

@@ -157,3 +157,16 @@ def test_a_programs_noise_in_place_of_zero_is_not_wrong():
         f"term Estimate Std. Error\n{rows}z 2.22e-16 {fit.bse['z']:.6f}\n", data, "y ~ x + z"
     )
     assert result.passed and result["coef[x]"].verdict == "correct"
+
+
+def test_a_last_digit_that_float32_gives_only_when_cut_off_is_not_wrong():
+    data = DATA.assign(v=(1000 + DATA.x / 7).round(6))
+    single = smf.ols("y ~ v", data.astype("float32").astype(float)).fit().params["v"]
+    double = smf.ols("y ~ v", data).fit()
+    places = next(p for p in range(6, 9) if 0.6 < abs(single) * 10**p % 1 < 0.99)
+    cut_off = f"{single:.12f}"[: places - 12]
+    rows = f"v | {cut_off} {double.bse['v']:.3f}\n"
+    rows += f"_cons | {double.params['Intercept']:.3f} {double.bse['Intercept']:.3f}"
+    result = exactreg.check(f". reg y v\n\ny | Coef. Std. Err.\n{rows}\n", data)
+    assert result.passed and result["se[v]"].verdict == "correct"
+    assert "stored with other precision" in " ".join(result.summary().split())

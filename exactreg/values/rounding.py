@@ -25,6 +25,8 @@ from exactreg.values.precision import precision as precision
 from exactreg.values.surd import Exact, signed_square
 
 CAP_BITS = 300
+_MOST_DIGITS_FROM_DOUBLE = 12
+"""With three more to tell a tie by, that makes the 15 which any double holds."""
 _LOG2_10 = math.log2(10)
 _HALF = fmpq(1, 2)
 _ZERO = arb(0)
@@ -165,9 +167,20 @@ def _decimal(mantissa: fmpz, exponent: int) -> Decimal:
     return Decimal(f"{mantissa}e{exponent}")
 
 
+def _digits_from_double(expr: Expr, digits: int) -> Decimal | None:
+    """The nearest double has the same first digits as the value, unless both are close to a tie."""
+    if digits > _MOST_DIGITS_FROM_DOUBLE:
+        return None
+    with precision(FIRST_PRECISION):
+        nearest = decided_float(expr.ball())
+    if nearest is None or f"{nearest:.{digits + 2}e}".partition("e")[0][-3:] in ("499", "500", "501"):
+        return None
+    return Decimal(f"{nearest:.{digits - 1}e}")
+
+
 def to_digits(expr: Expr, digits: int) -> Decimal:
     """Rounded to significant digits, ties to even."""
-    return _decimal(*_significant(expr, 10, digits, -math.inf))
+    return _digits_from_double(expr, digits) or _decimal(*_significant(expr, 10, digits, -math.inf))
 
 
 def to_places(expr: Expr, places: int) -> Decimal:
@@ -216,6 +229,8 @@ def undecided(expr: Expr, digits: int) -> tuple[Decimal, Decimal] | None:
 
     Else the zero or the tie from which the value cannot be told, and a bound on its distance from that.
     """
+    if _digits_from_double(expr, digits):
+        return None
     point = to_digits(expr, digits + 1)
     if point and (point.as_tuple().digits[-1] != 5 or abs(point.adjusted()) > 10**5):
         return None

@@ -223,3 +223,13 @@ def test_quick_arithmetic_holds_the_truth_where_every_bit_is_set(operation):
     for row in range(400):
         truth = operation(*(Fraction(highs[k, row]) + Fraction(lows[k, row]) for k in (0, 1)))
         assert abs(Fraction(balls.high[row]) + Fraction(balls.low[row]) - truth) <= balls.radius[row] / 2
+
+
+@pytest.mark.parametrize("digits", [1, 6, 12, 13])
+@pytest.mark.parametrize("nudge", [Fraction(sign, 10**k) for sign in (-1, 1) for k in (2, 3, 4, 5, 25)])
+def test_digits_beside_a_tie_and_beside_a_power_of_ten(digits, nudge):
+    for whole in (10**digits - 1, 10 ** (digits - 1), int("2468135792468"[:digits])):
+        for x in ((whole + Fraction(1, 2) + nudge) / 10**7, -(whole + 1 + nudge) * 10**9):
+            expected = Context(prec=digits).divide(x.numerator, x.denominator)
+            found = Value(Number(x)).decimal(digits)
+            assert (found, len(found.as_tuple().digits)) == (expected, digits)

@@ -173,14 +173,11 @@ def _read_rows(
     for (name, as_factor), info in context.known.items():
         if info.binary and not as_factor and name in meanings:
             meanings[name] = "binary"
-    usual, ones = read_columns_of_doubles(chunk, meanings)
-    columns = {
-        key: usual[key[0]] if key[0] in usual and not key[1] else _read_input(chunk, key, request, context)
-        for key in request.inputs
-    }
-    batch = Batch(
-        {key: x.content for key, x in columns.items()}, every_row(chunk.size), chunk.place, {}, ones
-    )
+    doubles, ones = read_columns_of_doubles(chunk, meanings)
+    ready = {(name, False): column for name, column in doubles.items()}
+    columns = {key: ready.get(key) or _read_input(chunk, key, request, context) for key in request.inputs}
+    contents = {key: column.content for key, column in columns.items()}
+    batch = Batch(contents, every_row(chunk.size), chunk.place, ones=ones)
     masks = [missing_rows(node, columns, chunk.size) for node in request.computed_variables]
     masks += [columns[key].missing for key in request.required_inputs]
     for name, node in request.group_columns.items():

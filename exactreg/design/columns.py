@@ -138,7 +138,7 @@ def _plan(
 ) -> tuple[Sequence[tuple[Part, ...]], Layout, dict[int, Key | None]]:
     """Each column of the design, as the parts whose product it is, and the names of the columns.
 
-    Last come, by position, those that hold at most one numeric column of the data, with that column.
+    The third result maps each column that uses at most one numeric column of the data to that one's key.
     """
     levels = dict(factors)
     columns: dict[tuple[Part, ...], None] = {}  # A predictor that is its own instrument has one column.
@@ -261,7 +261,7 @@ class Design:
     def vectors(self, batch: Batch, bits: int, *, with_response: bool = True) -> list[LimbColumn]:
         """In the order of the layout's labels. `bits` is the precision of columns such as logarithms."""
         computed: dict[Variable, LimbColumn] = {}
-        ones = LimbColumn(_ones(len(batch)), largest=1) if batch.ones is None else batch.ones
+        ones = LimbColumn(_ones(len(batch)), top_limb_bound=1) if batch.ones is None else batch.ones
         vectors, room = [ones], limits.DESIGN_DIGITS.most / LIMB_DIGITS
         for parts in [*self.columns, ((self.formula.response, None),)] if with_response else self.columns:
             try:

@@ -15,7 +15,7 @@ from exactreg.errors import InputError, quoted
 from exactreg.readers.cells.column import PLAIN_NUMBER, Labels
 from exactreg.readers.cells.identifiers import Identifiers
 from exactreg.values.grammar import parse_number
-from exactreg.values.limbs import Indices, LimbColumn, Mask, Rows, TooWide, taken_together
+from exactreg.values.limbs import Indices, LimbColumn, Mask, Rows, TooWide, take_into_one_array
 from exactreg.values.scattered import Numbers, Scattered
 
 _FEW_ROWS = 2048
@@ -59,7 +59,7 @@ class Batch:
         ones, together = None, {}
         if not isinstance(rows, slice) and len(rows) > _FEW_ROWS:
             plain = {key: cells for key, cells in self.columns.items() if isinstance(cells, LimbColumn)}
-            ones, *taken = taken_together(list(plain.values()), rows)
+            ones, *taken = take_into_one_array(list(plain.values()), rows)
             together = dict(zip(plain, taken, strict=True))
         columns = {key: together[key] if key in together else x.take(rows) for key, x in self.columns.items()}
         groups = {name: cells.take(rows) for name, cells in self.groups.items()}

@@ -28,7 +28,8 @@ _MOST_LIMBS_IN_STRIPS = 48
 _STRIP = 8
 _WEIGHTED_ROWS = 1 << 15
 """So many are multiplied by their weights at once, so that the products stay in the cache."""
-_SMALL_BLOCK = 30
+_MOST_ENTRIES_LOOPED = 30
+_FEWEST_ROWS_MIRRORED = 30
 _ONE = fmpq(1)
 
 
@@ -150,7 +151,7 @@ def _gathered(by_limb: NDArray[np.object_], vectors: Sequence[LimbColumn]) -> ND
     return joined
 
 
-def suits_pairs(vectors: Sequence[LimbColumn], other_width: int) -> bool:
+def are_pairs_cheaper(vectors: Sequence[LimbColumn], other_width: int) -> bool:
     """Whether the columns' products in pairs take less work than multiplying each by a column so wide."""
     return sum(vector.width for vector in vectors) < 2 * other_width
 
@@ -162,7 +163,7 @@ def _weighted_products(vectors: Sequence[LimbColumn], weights: LimbColumn) -> ND
         return reduce(
             add, (_weighted_products([x.take(part) for x in vectors], weights.take(part)) for part in parts)
         )
-    if not suits_pairs(vectors, weights.width):
+    if not are_pairs_cheaper(vectors, weights.width):
         return cross_products(vectors, [LimbColumn.dot([vector], [weights]) for vector in vectors])
     products, upper = np.empty((len(vectors), len(vectors)), object), np.triu_indices(len(vectors))
     products[upper] = products.T[upper] = cross_products(LimbColumn.pair_products(vectors), [weights])[:, 0]
@@ -208,10 +209,10 @@ class Gram:
 
     def block(self, rows: Sequence[int], columns: Sequence[int]) -> fmpz_mat:
         """Some of the integers, before scaling."""
-        if len(rows) * len(columns) <= _SMALL_BLOCK:
+        if len(rows) * len(columns) <= _MOST_ENTRIES_LOOPED:
             return fmpz_mat(len(rows), len(columns), [self.integers[i, j] for i in rows for j in columns])
         integers = self.integers.take(rows, 0).take(columns, 1)
-        if rows == columns and len(rows) > _SMALL_BLOCK:
+        if rows == columns and len(rows) >= _FEWEST_ROWS_MIRRORED:
             integers = mirrored(np.frompyfunc(fmpz, 1, 1), integers)
         return fmpz_mat(len(rows), len(columns), integers.ravel().tolist())
 

@@ -17,7 +17,9 @@ from exactreg.values.limbs import Floats, LimbColumn, common_array
 from exactreg.values.scattered import Scattered
 
 MOST_CELLS_KEPT = 1 << 24
-_CELLS_ALWAYS_KEPT = 1 << 20
+_CELLS_ALWAYS_KEPT = 1 << 17
+_MORE_IF_SHORT = 8
+"""Short decimals take one limb each, and other numbers several times as much memory."""
 _ROWS_AT_ONCE = 1 << 11
 
 
@@ -87,6 +89,8 @@ class SeenChunks:
     @staticmethod
     def of(batch: Batch, size: int, *, is_needed_again: bool) -> SeenChunks:
         room = MOST_CELLS_KEPT if is_needed_again else _CELLS_ALWAYS_KEPT
+        if not is_needed_again and all(isinstance(x, Labels) or x.width == 1 for x in batch.columns.values()):
+            room *= _MORE_IF_SHORT
         if cell_count(batch) > room:
             return SeenChunks((), (fingerprint(batch, size),), room)
         return SeenChunks(

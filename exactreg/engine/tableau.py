@@ -134,7 +134,7 @@ class _Block:
 
     @computed_once
     def integers(self) -> NDArray[np.object_] | None:
-        """The same, where its entries are exact whole numbers."""
+        """The block as Python integers, or None if it is inexact or derived."""
         if self.moments.is_derived or not self.moments.is_exact(self.inner):
             return None
         return self.gram.integers[np.ix_(self.inner, self.inner)]

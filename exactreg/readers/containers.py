@@ -37,7 +37,7 @@ def as_cells(cells: Any, place: Place) -> Any:
     if type(cells) is not np.ndarray:
         # The class is asked, since a column of polars is slow to find that it lacks an attribute.
         kind = type(cells)
-        if hasattr(kind, "has_nulls") and str(cells.dtype) == "Float64":
+        if hasattr(kind, "has_nulls") and str(getattr(cells, "dtype", "")) == "Float64":
             cells = cells.to_numpy()  # A column of polars, whose nulls become NaN.
         elif hasattr(kind, "iloc") or hasattr(kind, "nlevels"):
             if cells.ndim == 1 and not isinstance(cells.dtype, np.dtype) and not hasattr(cells, "sparse"):

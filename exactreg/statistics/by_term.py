@@ -22,7 +22,7 @@ from exactreg.values.expression import RULES, Expr, Named, Operation, fold
 from exactreg.values.precision import FIRST_PRECISION, precision
 from exactreg.values.rounding import decided_float
 
-_Column: TypeAlias = Callable[[Evaluator], list[arb]]
+_TermBalls: TypeAlias = Callable[[Evaluator], list[arb]]
 """Gives an enclosure for each coefficient of a fit."""
 
 _STAND_IN = "x"
@@ -37,12 +37,12 @@ def quick_doubles(m: Evaluator, stat: str) -> list[float | None]:
 
 
 @cache
-def _named(name: Name) -> _Column:
+def _named(name: Name) -> _TermBalls:
     quantity, key = QUANTITIES[name.stat], f"{name} of every term"
     if quantity.is_count:
         return lambda m: [m.look_up(quantity, name.args).ball()] * len(m.coefficients)
     if quantity.engine:
-        compute: _Column = partial(_from_engine, quantity.engine, len(name.args))
+        compute: _TermBalls = partial(_from_engine, quantity.engine, len(name.args))
     else:
         symbolic = Evaluator(Fit(outline("y", [_STAND_IN]))).symbolic()
         compute = fold(symbolic.formula(name), _leaf, _combine)
@@ -62,10 +62,10 @@ def _from_engine(entry: Callable[..., Expr], arguments: int, m: Evaluator) -> li
     return [entry(m, *[x] * arguments).ball() for x in m.coefficients]
 
 
-def _leaf(expr: Expr) -> _Column:
+def _leaf(expr: Expr) -> _TermBalls:
     return _named(expr.name) if isinstance(expr, Named) else lambda m: [expr.ball()] * len(m.coefficients)
 
 
-def _combine(operation: Operation, operands: list[_Column]) -> _Column:
+def _combine(operation: Operation, operands: list[_TermBalls]) -> _TermBalls:
     rule = RULES[operation.operator].ball
     return lambda m: list(map(rule, *[operand(m) for operand in operands]))

@@ -2,8 +2,8 @@
 
 Every operation widens the radius by more than its own rounding error, which is below 2^-101 of the
 operands: 2^-102 (Joldes, Muller and Popescu, ACM TOMS 44, 2017), and that of `_product_error`. Where that
-fails, at an overflow or a division by a ball that holds zero, the radius is infinite or NaN, and the caller
-turns to Arb for that row.
+fails, at an overflow or a division by a ball that holds zero, the midpoint or the radius is not finite, and
+the caller turns to Arb for that row.
 Call within `np.errstate(all="ignore")`.
 """
 

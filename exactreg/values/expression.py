@@ -32,11 +32,10 @@ class Unknown(Exception):
 
 
 def rational(value: Rational) -> fmpq:
-    return (
-        fmpq(value)
-        if isinstance(value, (int, fmpq)) or not hasattr(value, "as_integer_ratio")
-        else fmpq(*value.as_integer_ratio())
-    )
+    # The quick test comes first, since that for a Fraction goes through its abstract base class.
+    if isinstance(value, (int, fmpq)) or not isinstance(value, Fraction | Decimal):
+        return fmpq(value)
+    return fmpq(*value.as_integer_ratio())
 
 
 class Expr:

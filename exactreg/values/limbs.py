@@ -27,7 +27,7 @@ BASE = float(1 << LIMB_BITS)
 LARGEST_LIMB = BASE / 2
 LIMB_DIGITS = LIMB_BITS * math.log10(2)
 SPARE_LIMBS = 2
-"""A whole double carries into at most so many higher limbs."""
+"""Carrying an integer of up to 2^53 takes at most this many extra limbs."""
 
 PRODUCTS_PER_SUM = 1024
 """So many products of two limbs add up without rounding."""
@@ -58,7 +58,7 @@ class LimbColumn:
     limbs: Floats
     scale: fmpq = _ONE
     error: fmpq = _ZERO
-    largest: float | None = None
+    top_limb_bound: float | None = None
     """A bound on the size of the highest limb, once one is known."""
 
     @staticmethod
@@ -89,7 +89,7 @@ class LimbColumn:
 
     @staticmethod
     def from_sums(limbs: Floats, scale: fmpq = _ONE, error: fmpq = _ZERO) -> LimbColumn:
-        """From an array of `room_for_sums`, filled with whole numbers up to 2^53. It is carried in place."""
+        """From an array of `empty_limbs`, filled with whole numbers up to 2^53. It is carried in place."""
         if not limbs.size:
             return LimbColumn(limbs[:1], scale, error)
         top = len(limbs) - SPARE_LIMBS - 1
@@ -103,7 +103,7 @@ class LimbColumn:
 
     def carried(self) -> LimbColumn:
         """For a column whose limbs are any whole numbers up to 2^53 in size."""
-        limbs = room_for_sums(self.width, len(self))
+        limbs = empty_limbs(self.width, len(self))
         limbs[:-SPARE_LIMBS] = self.limbs
         return LimbColumn.from_sums(limbs, self.scale, self.error)
 
@@ -120,11 +120,16 @@ class LimbColumn:
     @staticmethod
     def dot(left: Sequence[LimbColumn], right: Sequence[LimbColumn]) -> LimbColumn:
         """Row by row, the sum of the products of the pairs, before scaling."""
-        if len(left) == 1 and (a := left[0]).width == 1 == (b := right[0]).width and a.largest and b.largest:
-            return LimbColumn.from_whole(a.limbs[0] * b.limbs[0], a.largest * b.largest)
+        if (
+            len(left) == 1
+            and (a := left[0]).width == 1 == (b := right[0]).width
+            and a.top_limb_bound
+            and b.top_limb_bound
+        ):
+            return LimbColumn.from_whole(a.limbs[0] * b.limbs[0], a.top_limb_bound * b.top_limb_bound)
         width = max(a.width + b.width for a, b in zip(left, right, strict=True))
         check_width(width)
-        limbs = room_for_sums(width, max(len(left[0]), len(right[0])))
+        limbs = empty_limbs(width, max(len(left[0]), len(right[0])))
         added = filled = 0
         for a, b in zip(left, right, strict=True):
             short, long = sorted((a.limbs, b.limbs), key=len)
@@ -146,7 +151,10 @@ class LimbColumn:
         pairs = list(combinations_with_replacement(columns, 2))
         if any(column.width > 1 for column in columns):
             return [LimbColumn.dot([a], [b]) for a, b in pairs]
-        widths = [1 if (a.largest or BASE) * (b.largest or BASE) <= LARGEST_LIMB else 2 for a, b in pairs]
+        widths = [
+            1 if (a.top_limb_bound or BASE) * (b.top_limb_bound or BASE) <= LARGEST_LIMB else 2
+            for a, b in pairs
+        ]
         limbs, products, start = np.empty((sum(widths), len(columns[0]))), [], 0  # See `common_array`.
         for (a, b), width in zip(pairs, widths, strict=True):
             np.multiply(a.limbs[0], b.limbs[0], out=limbs[start])
@@ -170,7 +178,7 @@ class LimbColumn:
 
     def take(self, rows: Rows) -> LimbColumn:
         if isinstance(rows, slice):
-            return LimbColumn(self.limbs[:, rows], self.scale, self.error, self.largest)
+            return LimbColumn(self.limbs[:, rows], self.scale, self.error, self.top_limb_bound)
         return LimbColumn(self.limbs.take(rows, axis=1), self.scale, self.error)
 
     def vector(self) -> LimbColumn:
@@ -206,19 +214,19 @@ class LimbColumn:
 
     def bound(self) -> fmpq:
         """No row is larger than this in size."""
-        if self.largest is None:
-            self.largest = _largest(self.limbs[-1])
-        return self.scale * (int(self.largest) + 1 << LIMB_BITS * (self.width - 1))
+        if self.top_limb_bound is None:
+            self.top_limb_bound = _largest(self.limbs[-1])
+        return self.scale * (int(self.top_limb_bound) + 1 << LIMB_BITS * (self.width - 1))
 
     def shortened(self, width: int) -> LimbColumn:
         """An inexact column with just its highest limbs, and the others added to its error."""
         if (dropped := self.width - width) <= 0 or not self.error:
             return self
         scale = self.scale * (1 << LIMB_BITS * dropped)
-        return LimbColumn(self.limbs[dropped:], scale, self.error + scale, self.largest)
+        return LimbColumn(self.limbs[dropped:], scale, self.error + scale, self.top_limb_bound)
 
     def __neg__(self) -> LimbColumn:
-        return LimbColumn(-self.limbs, self.scale, self.error, self.largest)
+        return LimbColumn(-self.limbs, self.scale, self.error, self.top_limb_bound)
 
     def _product_error(self, other: LimbColumn) -> fmpq:
         own = self.error * (other.bound() + other.error) if self.error else _ZERO
@@ -258,12 +266,12 @@ class LimbColumn:
     def __add__(self, other: LimbColumn) -> LimbColumn:
         scale = self.scale.gcd(other.scale)
         (_, low), (shift, high) = sorted((self.shifted_to(scale), other.shifted_to(scale)), key=itemgetter(0))
-        limbs = room_for_sums(max(len(low), shift + len(high)), len(self))
+        limbs = empty_limbs(max(len(low), shift + len(high)), len(self))
         limbs[: len(low)], limbs[len(low) : -SPARE_LIMBS] = low, 0
         limbs[shift : shift + len(high)] += high
         upper = LimbColumn.from_sums(limbs[shift:])
         whole = _without_zero_limbs(limbs[: shift + upper.width])
-        return LimbColumn(whole, scale, self.error + other.error, upper.largest)
+        return LimbColumn(whole, scale, self.error + other.error, upper.top_limb_bound)
 
     def __sub__(self, other: LimbColumn) -> LimbColumn:
         return self + -other
@@ -319,7 +327,7 @@ def _whole_number(value: int) -> LimbColumn:
     return LimbColumn.from_integers(np.array([value], dtype=object))
 
 
-def room_for_sums(width: int, size: int) -> Floats:
+def empty_limbs(width: int, size: int) -> Floats:
     """An empty array for so many limbs, and above them the spare ones that their carries may need."""
     return np.empty((width + SPARE_LIMBS, size))
 
@@ -350,14 +358,14 @@ def _without_zero_limbs(limbs: Floats) -> Floats:
     return limbs[:width]
 
 
-def taken_together(columns: Sequence[LimbColumn], rows: Indices) -> list[LimbColumn]:
+def take_into_one_array(columns: Sequence[LimbColumn], rows: Indices) -> list[LimbColumn]:
     """A column of ones, and these rows of each column, all in one array. See `common_array`."""
     limbs = np.empty((1 + sum(column.width for column in columns), len(rows)))
-    limbs[0], taken, start = 1, [LimbColumn(limbs[:1], largest=1)], 1
+    limbs[0], taken, start = 1, [LimbColumn(limbs[:1], top_limb_bound=1)], 1
     for column in columns:
         # In its default mode, numpy would take the rows into a buffer first.
         own = column.limbs.take(rows, axis=1, out=limbs[start : start + column.width], mode="wrap")
-        taken.append(LimbColumn(own, column.scale, column.error, column.largest))
+        taken.append(LimbColumn(own, column.scale, column.error, column.top_limb_bound))
         start += column.width
     return taken
 
@@ -365,7 +373,7 @@ def taken_together(columns: Sequence[LimbColumn], rows: Indices) -> list[LimbCol
 def common_array(parts: Sequence[Floats]) -> tuple[Floats, list[int]] | None:
     """If these limbs are consecutive rows of one array: those rows, and each limb's place among them.
 
-    Columns that were made together are so, and BLAS can take them without a copy.
+    This holds for columns that were made together, so BLAS can use them without a copy.
     """
     array, size = parts[0].base, parts[0].shape[1]
     if not isinstance(array, np.ndarray) or array.shape[1:] != (size,) or not array.flags.c_contiguous:

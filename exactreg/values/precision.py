@@ -74,6 +74,8 @@ class computed_once(Generic[T]):
         self.compute = compute
 
     def __get__(self, instance: Any, owner: type) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
         value = instance.__dict__[self.compute.__name__] = self.compute(instance)
         return value
 

@@ -128,3 +128,14 @@ def test_doubles_whose_magnitudes_lie_far_apart(decades):
 def test_arithmetic_on_no_rows():
     empty = vector([10**30]).take(slice(0))
     assert len(empty * empty + empty) == 0
+
+
+@pytest.mark.parametrize("rows", [9, 40_000])
+def test_gaps_after_the_first_rows(rows):
+    wholes = np.random.default_rng(rows).integers(-999, 999, (3, rows))
+    data = dict(zip("yab", wholes / 10, strict=True))
+    data["a"][6], data["b"][7], data["b"][8] = np.nan, np.nan, 0.125
+    model, used = exactreg.fit(data, "y ~ a + b"), np.delete(wholes, [6, 7], axis=1)
+    assert model["n"] == rows - 2
+    assert model["sum[a]"].fraction == Fraction(int(used[1].sum()), 10)
+    assert model["sum[b]"].fraction == Fraction(int(used[2].sum() - wholes[2, 8]), 10) + Fraction(1, 8)

@@ -54,7 +54,7 @@ class Accumulator(Protocol):
         self,
         groups: Groups,
         columns: Sequence[Any],
-        factor: Any,
+        multiplier: Any,
         levels: Sequence[Indices],
     ) -> None: ...
 
@@ -230,14 +230,14 @@ class _FractionSums:
         self,
         groups: Groups,
         columns: Sequence[Any],
-        factor: Any,
+        multiplier: Any,
         levels: Sequence[Indices],
     ) -> None:
         for position, column in enumerate(columns):
             for own in levels:
                 column = self.tables[position].taken_off(column, own)
             rows = np.flatnonzero(column)
-            np.add.at(self.sums[position], groups.codes[rows], column[rows] * factor[rows])
+            np.add.at(self.sums[position], groups.codes[rows], column[rows] * multiplier[rows])
 
     def totals(self) -> list[Any]:
         return list(self.sums)

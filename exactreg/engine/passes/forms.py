@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from exactreg.engine.gram import suits_pairs
+from exactreg.engine.gram import are_pairs_cheaper
 from exactreg.values.limbs import (
     BASE,
     LIMB_BITS,
@@ -71,14 +71,14 @@ class _Rounded(NamedTuple):
     """A form's coefficients as whole multiples of the grid, for columns within these extents."""
 
     extents: list[_Extent]
-    digits: Floats
+    multiplier_limbs: Floats
     """By limb and coefficient."""
     grid: fmpq
     error: fmpq
 
 
 def _on_grid(coefficients: Sequence[arb], extents: Sequence[_Extent], grid: fmpq) -> tuple[Floats, fmpq]:
-    """The digits of `_Rounded`, and its error."""
+    """The coefficients rounded to the grid, as limbs, and a bound on the error."""
     multipliers, error = [], arb(0)
     for coefficient, (scale, bound, column_error) in zip(coefficients, extents, strict=True):
         step = grid / scale
@@ -88,17 +88,19 @@ def _on_grid(coefficients: Sequence[arb], extents: Sequence[_Extent], grid: fmpq
     return LimbColumn.from_integers(np.array(multipliers, dtype=object)).limbs, error.upper().fmpq()
 
 
-def _uncarried_sums(digits: Floats, vectors: Sequence[LimbColumn], least_depth: int = 0) -> Floats:
+def _uncarried_sums(multiplier_limbs: Floats, vectors: Sequence[LimbColumn], least_depth: int = 0) -> Floats:
     """Each row of multipliers times the unscaled vectors, with room for the carries.
 
-    `digits` is by row, limb and vector.
+    `multiplier_limbs` is by row, limb and vector.
     """
-    count, width, _ = digits.shape
+    count, width, _ = multiplier_limbs.shape
     depth = max(least_depth, width + max(vector.width for vector in vectors) - 1)
     if sum(vector.width for vector in vectors) > PRODUCTS_PER_SUM // 2 and len(vectors) > 1:
         sums = np.zeros((count, depth + 2 * SPARE_LIMBS, len(vectors[0])))
         for half in (slice(len(vectors) // 2), slice(len(vectors) // 2, None)):
-            for total, part in zip(sums, _uncarried_sums(digits[:, :, half], vectors[half]), strict=True):
+            for total, part in zip(
+                sums, _uncarried_sums(multiplier_limbs[:, :, half], vectors[half]), strict=True
+            ):
                 limbs = LimbColumn.from_sums(part).limbs
                 total[: len(limbs)] += limbs
         return sums
@@ -106,7 +108,7 @@ def _uncarried_sums(digits: Floats, vectors: Sequence[LimbColumn], least_depth: 
     parts = [vector.limbs for vector in vectors]
     limbs, places = common_array(parts) or (np.concatenate(parts), list(range(len(owners))))
     spread = np.zeros((count, depth, len(limbs)))
-    spread[:, shifts + np.arange(width)[:, None], places] = digits[:, :, owners]
+    spread[:, shifts + np.arange(width)[:, None], places] = multiplier_limbs[:, :, owners]
     sums = np.empty((count, depth + SPARE_LIMBS, len(vectors[0])))
     np.matmul(spread, limbs, out=sums[:, :depth])
     return sums
@@ -139,10 +141,10 @@ class Form:
 
     def __call__(self, vectors: Sequence[LimbColumn], positions: Sequence[Indices] = ()) -> LimbColumn:
         """`positions` has, for each table, each row's place in it."""
-        _, digits, grid, error = self._rounded_for(vectors)
+        _, multiplier_limbs, grid, error = self._rounded_for(vectors)
         shifts = [floor_log2(table.scale / grid) // LIMB_BITS for table in self._paired]
         ends = [shift + 2 * len(table.pairs) - 1 for shift, table in zip(shifts, self._paired, strict=True)]
-        sums = _uncarried_sums(digits[None], vectors, max(ends, default=0))[0]
+        sums = _uncarried_sums(multiplier_limbs[None], vectors, max(ends, default=0))[0]
         for table, shift, end, rows in zip(self._paired, shifts, ends, positions, strict=True):
             for limb, pair in zip(sums[shift:end:2], table.pairs, strict=True):
                 limb -= pair.take(rows)
@@ -162,11 +164,11 @@ class Form:
             # The tables are aligned just once, so a later grid must lie a whole number of limbs below them.
             finest = min(table.scale for table in self._paired)
             grid = finest * fmpq(2) ** min(0, floor_log2(grid / finest) // LIMB_BITS * LIMB_BITS)
-        digits, error = _on_grid(coefficients, terms, grid)
+        multiplier_limbs, error = _on_grid(coefficients, terms, grid)
         if not self._paired:
             widened = (LimbColumn(x.limbs, x.scale, max(x.error, error, grid)) for x in self._tables)
             self._paired = [_PairedTable.of(table.aligned_with(grid)) for table in widened]
-        self._rounded = _Rounded(extents, digits, grid, error)
+        self._rounded = _Rounded(extents, multiplier_limbs, grid, error)
         return self._rounded
 
     def _terms(self, extents: list[_Extent]) -> list[_Extent]:
@@ -180,19 +182,19 @@ class QuadraticForm(Form):
         return [a.times(b) for i, a in enumerate(extents) for b in extents[i:]]
 
     def __call__(self, vectors: Sequence[LimbColumn], positions: Sequence[Indices] = ()) -> LimbColumn:
-        _, digits, grid, error = self._rounded_for(vectors)
-        if suits_pairs(vectors, len(digits) + 1):
+        _, multiplier_limbs, grid, error = self._rounded_for(vectors)
+        if are_pairs_cheaper(vectors, len(multiplier_limbs) + 1):
             return LimbColumn.from_sums(
-                _uncarried_sums(digits[None], LimbColumn.pair_products(vectors))[0], grid, error
+                _uncarried_sums(multiplier_limbs[None], LimbColumn.pair_products(vectors))[0], grid, error
             )
-        parts = self._parts(digits, vectors)
+        parts = self._parts(multiplier_limbs, vectors)
         total = sum(parts, next(parts))
-        return LimbColumn(total.limbs, grid, error, total.largest)
+        return LimbColumn(total.limbs, grid, error, total.top_limb_bound)
 
-    def _parts(self, digits: Floats, vectors: Sequence[LimbColumn]) -> Iterator[LimbColumn]:
+    def _parts(self, multiplier_limbs: Floats, vectors: Sequence[LimbColumn]) -> Iterator[LimbColumn]:
         size = len(vectors)
-        square = np.zeros((len(digits), size, size))
-        square[:, *np.triu_indices(size)] = digits
+        square = np.zeros((len(multiplier_limbs), size, size))
+        square[:, *np.triu_indices(size)] = multiplier_limbs
         for start in range(0, size, _FORMS_AT_ONCE):
             some = slice(start, start + _FORMS_AT_ONCE)
             halves = _uncarried_sums(square[:, some, start:].transpose(1, 0, 2), vectors[start:])

@@ -22,7 +22,7 @@ _ONES = np.ones(_LONGEST_RUN)
 def groups_of(codes: Indices) -> Groups:
     """The quickest way to add up a block's rows, given the group of each."""
     if period := period_of(codes):
-        return _GroupsInTurns(codes, period)
+        return _PeriodicGroups(codes, period)
     if (starts := run_starts(codes)) is None:
         return Groups(codes, codes, 1)
     if np.diff(starts, append=len(codes)).max() > _LONGEST_RUN:
@@ -44,16 +44,16 @@ class Groups:
     def __init__(self, codes: Indices, run_codes: Indices, run_lengths: Indices | int) -> None:
         self.codes, self.run_codes, self._run_lengths = codes, run_codes, run_lengths
         self.longest_run = int(np.max(run_lengths))
-        self._ascents = _ascents(run_codes)
+        self._consecutive_stretches = _consecutive_stretches(run_codes)
 
     def run_sums(self, limbs: Floats) -> Floats:
         return limbs
 
     def add_runs_to(self, sums: Floats, by_run: Floats) -> None:
-        for runs, groups in self._ascents:
+        for runs, groups in self._consecutive_stretches:
             own = sums[:, groups]
             own += by_run[:, runs]
-        if not self._ascents:
+        if not self._consecutive_stretches:
             for total, limb in zip(sums, by_run, strict=True):
                 np.add.at(total, self.run_codes, limb)
 
@@ -61,7 +61,7 @@ class Groups:
         np.add.at(counts, self.run_codes, self._run_lengths)
 
 
-class _GroupsInTurns(Groups):
+class _PeriodicGroups(Groups):
     """The groups come round in a fixed order, as a balanced panel's years do. Each place in it is a run."""
 
     def __init__(self, codes: Indices, period: int) -> None:
@@ -114,7 +114,7 @@ class EqualRuns(_SortedGroups):
             np.matmul(a, by_row[rows].reshape(-1, length, len(right)), out=sums[runs])
         return np.ascontiguousarray(sums.transpose(1, 2, 0))
 
-    def is_alike_in_runs(self, levels: Indices) -> bool:
+    def runs_share_levels(self, levels: Indices) -> bool:
         """Whether all runs of a stretch go through the same levels."""
         return all(
             (levels[rows][length:] == levels[rows][:-length]).all() for rows, _, length in self._stretches
@@ -123,7 +123,7 @@ class EqualRuns(_SortedGroups):
     def table_products(self, table: Floats, levels: Sequence[Indices], right: Floats) -> Floats:
         """As `run_products`, where a row's left limbs are the sum of the table's at each of its levels.
 
-        It needs `is_alike_in_runs`, so that one matrix product serves all runs of a stretch.
+        It needs `runs_share_levels`, so that one matrix product serves all runs of a stretch.
         """
         sums = np.empty((len(right), len(table), len(self.run_codes)))
         for rows, runs, length in self._stretches:
@@ -133,7 +133,7 @@ class EqualRuns(_SortedGroups):
         return sums.transpose(1, 0, 2)
 
 
-def _ascents(codes: Indices) -> list[tuple[slice, slice]]:
+def _consecutive_stretches(codes: Indices) -> list[tuple[slice, slice]]:
     """If the codes mostly count up by one: where each such stretch lies, and which codes it holds."""
     middle = len(codes) // 2
     if len(codes) < _SHORTEST_MEAN_STRETCH or codes[middle] != codes[middle - 1] + 1:
@@ -163,14 +163,14 @@ class GroupSums:
 
         In small groups even products of limbs add up exactly, so the carry can wait for the total.
         """
-        is_small = self._largest * products_per_row <= PRODUCTS_PER_SUM
+        can_delay_carry = self._largest * products_per_row <= PRODUCTS_PER_SUM
         scale = reduce(fmpq.gcd, [part.scale for part in parts], self._scale)
         if self._scale and scale != self._scale:
             self._sums = self.total().limbs_at(scale)
         self._scale, shifted = scale, []
         for part in parts:
             is_aligned = part.scale == scale or _is_power_of_base(part.scale / scale)
-            shifted.append((part if is_small and is_aligned else part.carried()).shifted_to(scale))
+            shifted.append((part if can_delay_carry and is_aligned else part.carried()).shifted_to(scale))
         if (width := max(shift + len(limbs) for shift, limbs in shifted)) > len(self._sums):
             lower, self._sums = self._sums, np.zeros((width, self._sums.shape[1]))
             self._sums[: len(lower)] = lower

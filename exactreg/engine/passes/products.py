@@ -1,4 +1,4 @@
-"""Sums in groups of several columns times one, such as the clusters' scores: the basis times the residual."""
+"""Sums by group of each column times one shared column, as a cluster's scores are of the residuals."""
 
 from __future__ import annotations
 
@@ -52,10 +52,10 @@ def _by_column(pairs: Floats, columns: Sequence[LimbColumn]) -> list[Floats]:
 
 
 class ProductSums:
-    """For each of so many columns, the sum in each group of (column - its table's entries) * factor.
+    """For each of so many columns, the sum in each group of (column - its table's entries) * multiplier.
 
-    Spreading a table's long numbers over the rows is slow. Where it can, this sums the factor by group and
-    level instead, and multiplies those sums by the table: at once in a balanced panel, or else at the end.
+    Spreading a table's long numbers over the rows is slow. Where it can, this sums the multiplier by group
+    and level instead, and multiplies those sums by the table: at once in a balanced panel, else at the end.
     """
 
     def __init__(self, columns: int, sizes: Indices, tables: Sequence[LevelTable]) -> None:
@@ -70,25 +70,25 @@ class ProductSums:
         self._postponed_error = fmpq(0)
 
     def add(
-        self, groups: Groups, columns: Sequence[LimbColumn], factor: LimbColumn, levels: Sequence[Indices]
+        self, groups: Groups, columns: Sequence[LimbColumn], multiplier: LimbColumn, levels: Sequence[Indices]
     ) -> None:
         """`levels` has, for each factor, the rows' places in the tables."""
-        terms = (1 + len(levels)) * factor.width
+        terms = (1 + len(levels)) * multiplier.width
         is_exact_in_runs = groups.longest_run * terms <= PRODUCTS_PER_SUM
         equal = groups if isinstance(groups, EqualRuns) and is_exact_in_runs else None
         tables = [table.negated_for(x.scale) for table, x in zip(self._tables, columns, strict=False)]
         from_tables: list[list[LimbColumn]] = [[] for _ in columns]
-        if tables and equal and all(map(equal.is_alike_in_runs, levels)):
-            from_tables = [[part] for part in _table_products(equal, tables, levels, factor)]
+        if tables and equal and all(map(equal.runs_share_levels, levels)):
+            from_tables = [[part] for part in _table_products(equal, tables, levels, multiplier)]
         elif self._by_level and len(tables[0]) * max(x.width for x in tables) <= PRODUCTS_PER_SUM:
             for own in levels:
-                self._by_level.add(groups_of(own * self._count + groups.codes), factor)
+                self._by_level.add(groups_of(own * self._count + groups.codes), multiplier)
             self._postponed = tables
-            self._postponed_error = max(self._postponed_error, factor.error * len(levels))
+            self._postponed_error = max(self._postponed_error, multiplier.error * len(levels))
         elif tables:
             for own in levels:
                 columns = [table.taken_off(x, own) for table, x in zip(self._tables, columns, strict=True)]
-        products = _run_products(groups, columns, factor, is_exact_in_runs=is_exact_in_runs)
+        products = _run_products(groups, columns, multiplier, is_exact_in_runs=is_exact_in_runs)
         for sums, own_products, more in zip(self._sums, products, from_tables, strict=True):
             sums.add_runs(groups, [own_products, *more], terms)
 
@@ -113,30 +113,30 @@ class ProductSums:
             for sums, table, own in zip(self._sums, tables, _by_column(pairs, tables), strict=True):
                 product = table.uncarried_product(cells, own)
                 sums.add_runs(groups, [LimbColumn(product.limbs, product.scale).carried()], 0)
-                # The table's error counts once for each level of a group, and the factor's for each row.
+                # The table's error counts once for each level of a group, and the multiplier's for each row.
                 errors.append(product.error * max(len(table), self._largest))
         return errors
 
 
 def _run_products(
-    groups: Groups, columns: Sequence[LimbColumn], factor: LimbColumn, *, is_exact_in_runs: bool
+    groups: Groups, columns: Sequence[LimbColumn], multiplier: LimbColumn, *, is_exact_in_runs: bool
 ) -> Iterator[LimbColumn]:
-    limb_pairs = sum(column.width for column in columns) * factor.width
+    limb_pairs = sum(column.width for column in columns) * multiplier.width
     if isinstance(groups, EqualRuns) and is_exact_in_runs and limb_pairs <= _MOST_LIMB_PAIRS:
-        pairs = groups.run_products(np.concatenate([column.limbs for column in columns]), factor.limbs)
+        pairs = groups.run_products(np.concatenate([column.limbs for column in columns]), multiplier.limbs)
         for column, own in zip(columns, _by_column(pairs, columns), strict=True):
-            yield column.uncarried_product(factor, own)
+            yield column.uncarried_product(multiplier, own)
         return
     for column in columns:
-        product = column.uncarried_product(factor)
+        product = column.uncarried_product(multiplier)
         limbs = (product if is_exact_in_runs else product.carried()).limbs
         yield LimbColumn(groups.run_sums(limbs), product.scale, product.error)
 
 
 def _table_products(
-    groups: EqualRuns, tables: Sequence[LimbColumn], levels: Sequence[Indices], factor: LimbColumn
+    groups: EqualRuns, tables: Sequence[LimbColumn], levels: Sequence[Indices], multiplier: LimbColumn
 ) -> Iterator[LimbColumn]:
-    pairs = groups.table_products(np.concatenate([table.limbs for table in tables]), levels, factor.limbs)
+    pairs = groups.table_products(np.concatenate([table.limbs for table in tables]), levels, multiplier.limbs)
     for table, own in zip(tables, _by_column(pairs, tables), strict=True):
-        product = table.uncarried_product(factor, own)
+        product = table.uncarried_product(multiplier, own)
         yield LimbColumn(product.limbs, product.scale, product.error * len(levels))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from exactreg import limits
 from exactreg.readers.cells import arrow
 from exactreg.readers.cells.column import TYPED_DIGITS, Column, text_noise
-from exactreg.values.limbs import LIMB_BITS, Floats, Indices, LimbColumn, Mask, room_for_sums
+from exactreg.values.limbs import LIMB_BITS, Floats, Indices, LimbColumn, Mask, empty_limbs
 from exactreg.values.scattered import Scattered
 
 _UINT64_DIGITS = 19
@@ -91,7 +91,7 @@ def from_nearest_doubles(cells: Any, doubles: Floats) -> Column | None:
         mantissas = LimbColumn.from_integers(np.where(doubles < 0, -whole, whole))
         return Column(Scattered.from_exponents(mantissas, -places, 10), noise=noise)
     # A mantissa takes three limbs. Bringing all cells to the same places may carry into two more.
-    limbs, scales = room_for_sums(3, len(cells)), np.copysign(_POWERS_OF_TEN.take(most - places), doubles)
+    limbs, scales = empty_limbs(3, len(cells)), np.copysign(_POWERS_OF_TEN.take(most - places), doubles)
     for limb in limbs[:3]:
         limb[:] = whole & (1 << LIMB_BITS) - 1
         whole >>= LIMB_BITS

@@ -20,7 +20,7 @@ from exactreg.readers.cells.column import (
     Column,
     text_noise,
 )
-from exactreg.values.limbs import BASE, LIMB_BITS, Floats, LimbColumn
+from exactreg.values.limbs import BASE, LIMB_BITS, Floats, LimbColumn, Mask
 from exactreg.values.scattered import Numbers, Scattered
 
 Meaning: TypeAlias = Literal["decimal", "binary"]
@@ -40,8 +40,8 @@ def read_doubles_together(
 ) -> tuple[LimbColumn, list[Column | None]]:
     """A column of ones, and the columns as `read_floats` gives them, as far as possible in one array.
 
-    Short decimals are worked several columns at a time. A column that must be read again by itself, because
-    its first cells misled or it has a bad one, gives None.
+    Short decimals are worked several columns at a time. A column gives None, and must be read by itself,
+    if its later cells need more places than the first ones, or if one is infinite.
     """
     size = len(columns[0])
     found: list[Column | None] = [None] * len(columns)
@@ -52,17 +52,17 @@ def read_doubles_together(
         limbs[-1], wholes, step = 1, limbs[-1 - len(typed) : -1], max(1, _CELLS_AT_ONCE // size)
         for start in range(0, len(typed), step):
             some, out = typed[start : start + step], wholes[start : start + step]
-            sizes = _scale_to_whole([columns[j] for j in some], [places[j] for j in some], out)
-            for j, whole, largest in zip(some, out, sizes, strict=True):
+            sizes, gaps = _scale_to_whole([columns[j] for j in some], [places[j] for j in some], out)
+            for j, whole, largest, missing in zip(some, out, sizes, gaps, strict=True):
                 if largest < 10.0 ** (TYPED_DIGITS - 1):
-                    found[j] = Column(LimbColumn.from_whole(whole, largest, _UNITS[places[j]]))
+                    found[j] = Column(LimbColumn.from_whole(whole, largest, _UNITS[places[j]]), missing)
     free = _USUAL_BINARY_LIMBS * len(others)
     for j in others:
         with suppress(BadCell):
             found[j] = column = read_floats(columns[j], meanings[j], limbs[:free])
             if isinstance(column.content, LimbColumn) and column.content.limbs.base is limbs:
                 free -= column.content.width
-    return LimbColumn(limbs[-1:], largest=1), found
+    return LimbColumn(limbs[-1:], top_limb_bound=1), found
 
 
 def _first_places(columns: Sequence[Floats]) -> dict[int, int]:
@@ -72,21 +72,26 @@ def _first_places(columns: Sequence[Floats]) -> dict[int, int]:
     return {j: own.index(True) for j, own in enumerate(suits) if True in own}
 
 
-def _scale_to_whole(columns: Sequence[Floats], places: list[int], out: Floats) -> list[float]:
-    """Write each column times its power of ten into `out`.
+def _scale_to_whole(
+    columns: Sequence[Floats], places: list[int], out: Floats
+) -> tuple[list[float], list[Mask | None]]:
+    """Write each column times its power of ten into `out`, and give its largest size and its missing cells.
 
-    It gives each column's largest size, or NaN if those whole numbers do not give the column back.
+    The size is NaN if those whole numbers do not give the column back.
     """
     powers = _USUAL_POWERS.take(places)[:, None]
     cells = np.array(columns) if len(columns) > 1 else np.ascontiguousarray(columns[0])[None]
     np.rint(np.multiply(cells, powers, out=out), out=out)
+    gaps: list[Mask | None] = [None] * len(columns)
+    if np.count_nonzero(differs := out / powers != cells):
+        for j in np.flatnonzero(differs.any(axis=1)).tolist():
+            gaps[j] = differs[j]
+            out[j, differs[j]] = 0 if np.isnan(cells[j, differs[j]]).all() else np.nan
     if out.size <= _CELLS_AT_ONCE:
         sizes = np.maximum.reduce(np.abs(out), axis=1)
     else:
         sizes = np.maximum(out.max(axis=1), -out.min(axis=1))  # This spares a large temporary array.
-    if np.count_nonzero(differs := out / powers != cells):
-        sizes[differs.any(axis=1)] = np.nan
-    return list(sizes.tolist())
+    return sizes.tolist(), gaps
 
 
 def read_floats(cells: NDArray[Any], meaning: Meaning | None, room: Floats | None = None) -> Column:

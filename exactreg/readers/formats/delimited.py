@@ -32,7 +32,7 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030
 _HEAD_BYTES = 1 << 20
 _MOST_COMMENT_LINES = 2000
 _CACHED_BYTES = 1 << 18
-_SMALLEST_SHARED = 1 << 20
+_FEWEST_BYTES_TO_SPLIT = 1 << 20
 _SMALL_BLOCK = 1 << 13
 _EIGHT_TIMES_TRUE = 0x0101010101010101
 _GZIP = b"\x1f\x8b"
@@ -138,7 +138,7 @@ class Delimited(DataSource):
             for _ in range(self.layout.header_lines):
                 self._line(stream)
             position, following, size = 0, stream.read(1), block_size(len(self.names))
-            if stream.buffer is raw and self.size > _SMALLEST_SHARED:  # type: ignore[attr-defined]
+            if stream.buffer is raw and self.size > _FEWEST_BYTES_TO_SPLIT:  # type: ignore[attr-defined]
                 # An even number of equal blocks keeps two cores busy to the end.
                 size = self.size // (2 * math.ceil(self.size / size / 2)) + 1
             while following:

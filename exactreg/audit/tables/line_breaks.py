@@ -53,7 +53,7 @@ def with_line_breaks(line: str) -> list[str]:
     if len(line) < _FEWEST_RUN_TOGETHER or not _ROW_AND_NEXT_LABEL.search(line):
         return whole
     pieces: list[str] = []
-    line = re.sub("[|│]", " ", ABSOLUTE_VALUE.sub(r" \1 ", line))
+    line = re.sub("[|│]| ##(?= )| #>(?= )", " ", ABSOLUTE_VALUE.sub(r" \1 ", line))
     headings = 0
     widths: Counter[int] = Counter()
     for part, is_whole in _parts(line):

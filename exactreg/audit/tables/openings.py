@@ -20,7 +20,7 @@ from exactreg.audit.tables.rows import TableRow
 from exactreg.audit.tables.side_by_side import estimates_in, heading_from_body
 from exactreg.audit.tables.wording.notes import read_legend
 from exactreg.audit.tables.wording.statements import read_statements
-from exactreg.audit.tables.wording.vocabulary import CAPTION, COMMAND, NOTE, pattern
+from exactreg.audit.tables.wording.vocabulary import CAPTION, COMMAND, NOTE, R_CODE, pattern
 
 _MOST_HEADING_LINES = 12
 _MOST_LINES_ABOVE = 5
@@ -186,16 +186,20 @@ def _score(heading: TableHeading, rows: Sequence[TableRow], index: int, in_grid:
 
 def _is_better_read_by_brackets(heading: TableHeading, body: Sequence[TableRow]) -> bool:
     """One word such as "Estimates" over several models does not say which columns hold them."""
-    has_one_label = len(set(heading.stats) - {"?"}) == 1
+    is_unlabelled = not any(column.label for column in heading.columns if column.stat != "?")
+    has_one_label = is_unlabelled or len(set(heading.stats) - {"?"}) == 1
     for row, below in zip_longest(body, body[1:]):
         if (
             row.is_numbering
             or _begins_something_else(row)
+            or pattern(R_CODE).match(row.text)
             or (row.by_characters and not row.text and row is not body[0])
         ):
             break
         is_stacked = below is not None and below.is_brackets
-        if (has_one_label or is_stacked) and len(estimates_in(row, below)) > heading.model_count:
+        estimates = estimates_in(row, below)
+        is_starred = "se" in heading.stats and any(value.stars for value in estimates)
+        if (has_one_label or is_stacked or is_starred) and len(estimates) > heading.model_count:
             return True
     return False
 

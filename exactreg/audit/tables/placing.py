@@ -246,6 +246,12 @@ def _by_shape(
 def _is_overfull(columns: Sequence[TableColumn], values: Sequence[RowValue]) -> bool:
     """Three figures where two limits are due, or a mean with its deviation and its range."""
     lead = columns[0]
+    shape = [bool(value.bracket) for value in values[:3] if value.text]
+    has_limits = len(columns) > 1 and columns[1].stat in _LOWER
+    if lead.stat in ESTIMATES and (
+        shape[:2] == [True, False] or (has_limits and shape == [False, False, True])
+    ):
+        return True  # A figure of another cell has slipped in before the estimate.
     if lead.stat in _LOWER:
         return len(values) > max(2, len(columns))
     return lead.is_comparison and any(value.joiner in ("±", "+/-") for value in values) and len(values) > 2

@@ -79,7 +79,8 @@ def _settle_estimates(model: PrintedModel, stats: set[str], around: str) -> None
             )
     elif model.layout == "journal" and "beta" not in stats:
         is_stated = pattern(r"(?<!un)(?<!non-)standardi[sz]ed (?:beta|regression coef|coef)").search(around)
-        model.declared.may_be_standardised = bool(is_stated)
+        is_asked_for = pattern(r"^est\w+ .*,.*\bbeta\b").search(model.declared.command or "")
+        model.declared.may_be_standardised = bool(is_stated or is_asked_for)
 
 
 def _settle_limits(model: PrintedModel, stats: set[str], rows: dict[str | None, dict[str, Decimal]]) -> None:

@@ -19,9 +19,11 @@ from exactreg.audit.tables.wording.vocabulary import (
     look_up,
     pattern,
 )
+from exactreg.names import INTERCEPT
 
 _OF_A_REGRESSION = (
-    rf"regress|coefficient|\bols\b|\bestimat|\bβ|\bbeta\b|\beffects? o[fn]\b|回归|\b(?:{OTHER_METHODS})\b"
+    rf"regress|coefficient|\bols\b|\bestimat|\bβ(?!-[a-bd-z])"
+    rf"|\bbeta\b|\beffects? o[fn]\b|回归|\b(?:{OTHER_METHODS})\b"
 )
 _HIGHEST_P = {"**": 0.05, "***": 0.01}
 _UNEVEN_MEASURES = r"cronbach|correlation|\bicc\b|kappa|reliability|sensitivity|area under"
@@ -104,7 +106,9 @@ def heading_from_body(head: Sequence[TableRow], body: Sequence[TableRow], around
         if pattern(_NOT_AN_ESTIMATE).search(" ".join(above[-2:])) and not (is_ratio or is_starred):
             stat = "?"
         is_comparison = (
-            stat == "coef" and has_limits and not pattern(r"coef|\bβ|beta").search(f"{own} {around[:200]}")
+            stat == "coef"
+            and has_limits
+            and not pattern(r"coef|\bβ(?!-[a-bd-z])|beta").search(f"{own} {around[:200]}")
         )
         columns.append(TableColumn(stat, own, start, end, None, above, len(names), is_comparison))
         names.append(above)
@@ -150,7 +154,9 @@ def _is_of_a_regression(body: Sequence[TableRow], words: str, has_limits: bool) 
     ):
         return False
     if has_limits:
-        return bool(pattern(rf"{A_RATIO}|regress|coefficient|\bβ").search(words + " ".join(labels)))
+        return bool(
+            pattern(rf"{A_RATIO}|regress|coefficient|\bβ(?!-[a-bd-z])").search(words + " ".join(labels))
+        )
     if pattern(r"mean ?[(±]|\(sd\)|n \(%\)").search(words):
         return False
     return bool(meaning or pattern(_OF_A_REGRESSION).search(words) or (is_stacked and has_stars))
@@ -203,7 +209,9 @@ def meaning_of_brackets(models: Sequence[PrintedModel], bracket: str, notes: str
         return stated if stated in ("se", "t", "z", "p") else "?"
     votes: Counter[str] = Counter({"se": 0, "t": 0, "p": 0})
     for model in models:
-        estimates = {x.row: x.printed for x in model.entries if x.stat == "coef"}
+        # Many papers never star the constant, so its lack of stars says nothing.
+        coefficients = (x for x in model.entries if x.stat == "coef")
+        estimates = {x.row: x.printed for x in coefficients if x.row != INTERCEPT or x.printed.stars}
         for entry in model.entries:
             if entry.stat == "bracket" and entry.argument == bracket and (b := estimates.get(entry.row)):
                 value, is_starred = float(entry.printed.value), bool(b.stars or entry.printed.stars)

@@ -152,3 +152,21 @@ Limit\t31.50\t1.52***\t0.20
 """
     assert not wrong(text)
     assert wrong(text.replace("0.20", "9.20")) == {"9.20"}
+
+
+def test_constants_without_stars_do_not_make_t_of_the_errors():
+    text = """Table 8. Regression estimates
+\t(1)\t(2)\t(3)\t(4)
+Treated\t-0.004\t-0.250***\t-0.130\t0.070
+\t(0.090)\t(0.070)\t(0.110)\t(0.060)
+Constant\t2.100\t2.700\t3.100\t1.500
+\t(0.060)\t(0.050)\t(0.070)\t(0.040)
+Standard errors are in parentheses. *p < .1; **p < .05; ***p < .01
+"""
+    assert not wrong(text)
+    assert wrong(text.replace("-0.250", "-0.050")) == {"-0.050"}
+
+
+def test_the_folded_f_of_sas_is_two_sided():
+    # Twice R's pf(1.18, 22, 28, lower.tail = FALSE), within the rounding of F.
+    assert not wrong("Method\tNum DF\tDen DF\tF Value\tPr > F\nFolded F\t22\t28\t1.18\t0.6705\n")

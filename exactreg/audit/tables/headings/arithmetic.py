@@ -19,7 +19,7 @@ from exactreg.audit.tables.headings.labels import is_no_estimate
 from exactreg.audit.tables.rows import FigureReader, RowValue, TableRow
 from exactreg.audit.tables.wording.vocabulary import A_RATIO, pattern
 
-_OF_A_REGRESSION = r"regress|coeff|\bβ|\bbeta\b|\bintercept|\bconstant|\b_cons|回归|系数"
+_OF_A_REGRESSION = r"regress|coeff|\bβ(?!-[a-bd-z])|\bbeta\b|\bintercept|\bconstant|\b_cons|回归|系数"
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.7
 """So many rows must bear a relation out, and such a share of those that could."""
 _REACH = 6

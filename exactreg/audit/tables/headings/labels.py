@@ -25,7 +25,7 @@ _COMPARISON = (
 )
 _NO_ESTIMATE = (
     r"\b(?:means?|medians?|prevalence|incidence|rates?|proportions?|percent\w*|sensitivity|specificity|[pn]pv|auc"
-    r"|accuracy|cronbach|alpha|correlations?|kappa|icc|r|rho|s?r[2²]|n|no|total|survival|area|obs|dev|sd|fit)\b|%|均值|均数|中位数"
+    r"|accuracy|cronbach|alpha|correlations?|kappa|icc|r|rho|s?r[2²]|n|no|total|survival|area|obs|dev|sd|fit)\b|%|η|均值|均数|中位数"
 )
 _ABOUT_SOMETHING_ELSE = (
     r"trend|interaction|heterogen|\bmean\b(?! diff)|median|iqr|random effects?$|egger|begg"

@@ -151,11 +151,14 @@ def describe_table(declared: FitDescription, around: str) -> None:
     declared.other_errors |= says(r"cluster|newey|\bhac\b|bootstrap|driscoll|conley|聚类")
     declared.weighted |= says(r"\bweighted|\bwls\b")
     declared.one_sided |= says(r"(?:one|1|single)[-\s](?:tail|side)|单[侧尾]")
-    declared.resampled |= says(r"bootstrap|resampl|monte carlo|credible|posterior|bayes|floating absolute")
+    declared.resampled |= says(
+        r"bootstrap|resampl|monte carlo|credible|posterior|bayes|floating absolute"
+        r"|percentile (?:method|c|interval)"
+    )
     declared.adjusted_p |= says(
         r"wild|bootstrap\w*[-\s]+(?:t|p)\b|bonferroni|\bholm\b|\bfdr\b|false discovery|multiple (?:test"
         r"|compar|hypoth)"
-        r"|permutation|tukey"
+        r"|permutation|tukey|^contrast\b"
         r"|randomi[sz]ation inference|credible|posterior|bayes|q-value|family-?wise|fisher|exact (?:test"
         r"|logistic)|firth"
         r"|likelihood[-\s]ratio test|log-?rank|mann.whitney|wilcoxon|chi-squared? test|floating absolute"

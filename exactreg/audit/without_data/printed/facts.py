@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -96,6 +97,8 @@ def loosened(fact: Fact, *, is_padded: bool = False) -> Fact:
         return fact._replace(interval=Interval(*widened), levels=fact.interval)
     if printed.relation != "=" or is_count(fact.entry.stat):
         return fact
+    # Five digits and then two zeros are seldom chance.
+    is_padded = is_padded or bool(re.search(r"[1-9][\d.]{4,}00$", printed.text) and printed.places > 3)
     if is_padded and printed.text.endswith("0"):
         sign, digits, exponent = printed.value.as_tuple()
         zeros = max(1, len(digits) - max(2, len(bytes(digits).rstrip(b"\0"))))

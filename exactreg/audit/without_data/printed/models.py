@@ -118,6 +118,8 @@ def _certain_premises(model: PrintedModel) -> set[Premise]:
     is_classical = not (
         declared.robust or declared.other_errors or declared.unnamed_errors or declared.normal_tests
     )
+    # Stata leaves out its analysis of variance where the errors are robust.
+    is_classical &= declared.program != "stata" or bool(model.rows)
     has_constant = INTERCEPT in model.rows
     # Papers print a robust F, or the F of some terms alone, beside R² without saying so.
     if has_anova or (
@@ -290,6 +292,8 @@ def _judge_tests(model: PrintedModel, of_model: Ranges, stars: Ranges, outcomes:
         solver = _solver(relations, context | assumed)
         if not _holds(facts, solver):
             is_excused = (failing >= 2 and 2 * failing > len(groups)) or model.declared.adjusted_p
+            # SAS's test of two variances doubles the tail of F.
+            is_excused = is_excused or "Folded" in (facts[0].entry.row or "")
             if model.layout != "output" and any(x.key == "r" for x in facts):
                 is_excused = is_excused or _holds([_doubled(x) for x in facts], solver)
             if is_excused:

@@ -37,7 +37,7 @@ _IN_A_ROW = {stat for stats in GROUPS.values() for stat in stats} | {"df_test"}
 _ANCILLARY = re.compile(
     r"^/|\b(?:var|sd|cov|corr|cor)\s?[(_.]|varian|^(?:ln|ath)?(?:sigma|rho|alpha|theta|tau|phi|icc|scale)"
     r"|[στρ]"
-    r"|indirect|mediat|→|->|random|dispersion",
+    r"|indirect|mediat|^(?:acme|ade)\b|→|->|random|dispersion",
     re.IGNORECASE,
 )
 """Variances, correlations and indirect effects, whose limits and tests are seldom those of b/se."""
@@ -220,6 +220,8 @@ def _rows_of_table(models: Sequence[PrintedModel]) -> list[CoefficientRow]:
     for entry in entries:
         columns[entry.stat].append(entry.printed)
     padded = frozenset(stat for stat, figures in columns.items() if is_padded_column(figures))
+    if models[0].declared.program == "fixest":
+        padded = frozenset(columns)  # It rounds to significant digits, and then fills its columns with zeros.
     has_fractional_df = any(figure.places > 0 for figure in columns["df_test"])
     stars_by_legend: dict[object, Ranges] = {}
     rows = []
@@ -249,8 +251,8 @@ def _as_rounded(df: Fact) -> Fact:
 def _stars(entries: Sequence[PrintedStatistic], ranges: Ranges, starred: set[str]) -> list[Fact]:
     """`starred` are the statistics on which the lack of a star says something."""
     bearers = [x for x in entries if x.printed.stars]
-    # Beside a p-value, stars are only a help to the eye, and are easily lost at the end of a line.
-    if not bearers and not any(x.stat == "p" for x in entries):
+    # Beside a p-value or limits, stars are only a help to the eye. They may be lost, or mark another test.
+    if not bearers and not any(x.stat in ("p", *LIMITS) for x in entries):
         bearers = [x for x in entries if x.stat in starred]
     if not bearers or bearers[0].printed.stars not in ranges:
         return []

@@ -303,7 +303,10 @@ def _kind_of_limits(model: PrintedModel, label: str, facts: Sequence[Fact]) -> K
     if is_untested_output or (may_be_ancillary and _ANCILLARY.search(label)):
         return "uneven"
     has_whole_estimate = any(x.key in GROUPS["estimate"] and x.printed.places <= 0 for x in facts)
-    is_no_coefficient = keys.isdisjoint(GROUPS["error"]) and _NO_COEFFICIENT.search(label)
+    # Limits beside F and no error are those of an effect size such as η².
+    is_no_coefficient = keys.isdisjoint(GROUPS["error"]) and (
+        "f_partial" in keys or _NO_COEFFICIENT.search(label)
+    )
     if is_no_coefficient or (has_whole_estimate and "ratio" in keys):
         return "uneven"
     is_generalised = "ratio_low" in keys or (model.declared.other_method and not keys & {"t"})

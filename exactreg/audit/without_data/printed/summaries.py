@@ -133,6 +133,7 @@ MODEL_BOUNDS = (
     _relation("r2_adjusted", "r2", _at_most),
     _relation("r2_change", "r2", _at_most),
     _relation("df_residual", "n", _at_most),
+    _relation("df_total", "n", _at_most),
 )
 """They can show a figure to be wrong, but passing them is no test of it."""
 

@@ -124,7 +124,12 @@ def place_row(heading: TableHeading, row: TableRow, below: Sequence[TableRow] = 
         # In a grid, figures are matched to columns by their order only if the row has shifted to the left,
         # as happens when a cell that spans several rows is lost.
         last_column, last_value = counted.cells[-1]
-        if counted.cells[0][1].is_whole or last_value.start >= last_column.start > counted.cells[0][1].start:
+        is_full = row.cells[-1].column >= heading.columns[-1].start
+        if (
+            is_full
+            or counted.cells[0][1].is_whole
+            or last_value.start >= last_column.start > counted.cells[0][1].start
+        ):
             return placed
     return counted or placed
 

@@ -283,7 +283,9 @@ class TableReader:
         if heading.is_bare or (heading.kind == "terms" and self.run.is_from_a_paper):
             # A paper's table has rows of words. Only those that head other figures end it.
             over_estimates = (
-                x for x in row.words if heading.is_over_an_estimate(x.column, x.column + x.columns)
+                x
+                for x in row.words
+                if x.column and heading.is_over_an_estimate(x.column, x.column + x.columns)
             )
             return bool(table.rows_read) and any(
                 pattern(_HEADS_OTHER_FIGURES).search(x.text) for x in over_estimates

@@ -126,7 +126,7 @@ def _set_aside_tests_of_factors(model: PrintedModel, rows: dict[str | None, dict
     beside_a_gap = {
         label
         for i, label in enumerate(model.rows)
-        if not all(has_p[max(i - 1, 0) : i + 2]) and "se" not in rows[label]
+        if not all(has_p[max(i - 1, 0) : i + 2]) and ("se" not in rows[label] or has_p.count(False) > 1)
     }
     _set_aside(
         model, lambda x: x.stat == "p" and x.row in beside_a_gap, say("it may be the test of a whole factor")

@@ -170,3 +170,26 @@ Standard errors are in parentheses. *p < .1; **p < .05; ***p < .01
 def test_the_folded_f_of_sas_is_two_sided():
     # Twice R's pf(1.18, 22, 28, lower.tail = FALSE), within the rounding of F.
     assert not wrong("Method\tNum DF\tDen DF\tF Value\tPr > F\nFolded F\t22\t28\t1.18\t0.6705\n")
+
+
+def test_a_variance_needs_no_stars():
+    text = table("|(1)", "{b:.3f} ({se:.3f})", "Table 2. Regression").replace("0.412", "0.412**")
+    text = text.replace("0.523", "0.523**").replace("-0.268", "-0.268*")
+    assert not wrong(text + "Var(Group)\t0.741 (0.051)\n")
+    assert wrong(text + "Group\t0.741 (0.051)\n") == {"0.741"}
+
+
+def test_r_prints_negative_degrees_of_freedom_where_the_larger_model_comes_first():
+    text = """  Res.Df    RSS Df Sum of Sq      F Pr(>F)
+1     20 100.00
+2     21 105.00 -1    -5.000 1.0000 0.3293
+"""
+    assert not wrong(table("|B|SE|t|p", TESTS) + "\n" + text)
+
+
+def test_a_subheading_about_counts_does_not_end_a_table_of_ratios():
+    rows = table("|OR (95% CI)|P- value", RATIOS + "|{p:.3f}").strip("\n").split("\n")
+    cells = ["".join(f"<td>{cell}</td>" for cell in row.split("\t")) for row in rows]
+    cells.insert(2, '<td colspan="3">Outcomes, n (%)</td>')
+    page = "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>\n"
+    assert exactreg.check(page).counts == {"consistent": 20}

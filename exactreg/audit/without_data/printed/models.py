@@ -82,7 +82,7 @@ def _possible(model: PrintedModel, facts: Sequence[Fact], outcomes: Outcomes) ->
         elif model.layout in ("journal", "output") and (
             _is_far_out(fact.entry)
             or fact.entry.stat == "ss_partial"
-            or (fact.entry.row is not None and model.layout == "journal")
+            or (fact.entry.row is not None and (model.layout == "journal" or is_count(fact.entry.stat)))
             or not (model.rows or len(facts) > 2)
         ):
             outcomes.give(

@@ -142,7 +142,9 @@ def _is_in_disorder(row: CoefficientRow, *, is_alone: bool) -> bool:
         return _has_impossible_figures(row)
     if label.startswith("?") or _ENDS_IN_A_FIGURE.search(label):
         return True
-    if layout == "journal" and _has_unlike_figures(row):
+    # A reference level, with the limits of the level above it wrapped on to its line.
+    is_reference = any(fact.key == "ratio" and fact.printed.value == 1 for fact in row.facts)
+    if layout == "journal" and (_has_unlike_figures(row) or (is_reference and len(row.facts) == 3)):
         return True
     if (layout == "journal" or (layout == "output" and not is_alone)) and not _has_one_fault(row):
         return True
@@ -234,7 +236,8 @@ def _rows_of_table(models: Sequence[PrintedModel]) -> list[CoefficientRow]:
         for label, own in entries_by_row(model).items():
             if not is_coefficient_row(own):
                 continue
-            stars = _stars(own, stars_by_legend[legend], starred)
+            # Variances and correlations are often printed with their errors, and not tested.
+            stars = _stars(own, stars_by_legend[legend], set() if _ANCILLARY.search(label) else starred)
             for level, facts in _facts_by_level(own, model.layout != "output"):
                 if has_fractional_df or model.declared.other_method:
                     facts = [_as_rounded(fact) if fact.key == "df_test" else fact for fact in facts]

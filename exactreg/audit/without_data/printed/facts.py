@@ -34,8 +34,8 @@ _SINGLE_DIGITS, _SINGLE_PRECISION = 7, Fraction(1, 10**6)
 """Programs print more digits than single precision, or an old spreadsheet's critical t, can give."""
 _DOUBLE_PRECISION = Fraction(1, 10**12)
 """The relative error that is allowed for a few steps in double precision."""
-_CANCELLATION = Fraction(1, 2**51)
-"""The error of a p-value that was worked out as 1 minus a probability."""
+_STEP_BELOW_ONE = Fraction(1, 2**53)
+"""The distance between the doubles just below 1."""
 _USUAL_LEVELS = {
     "*": ("0.05", "0.1"),
     "**": ("0.01", "0.05"),
@@ -98,7 +98,7 @@ def loosened(fact: Fact, *, is_padded: bool = False) -> Fact:
     if printed.relation != "=" or is_count(fact.entry.stat):
         return fact
     # Five digits and then two zeros are seldom chance.
-    is_padded = is_padded or bool(re.search(r"[1-9][\d.]{4,}00$", printed.text) and printed.places > 3)
+    is_padded = is_padded or bool(re.search(r"[1-9][\d.]{3,}[1-9]00$", printed.text) and printed.places > 3)
     if is_padded and printed.text.endswith("0"):
         sign, digits, exponent = printed.value.as_tuple()
         zeros = max(1, len(digits) - max(2, len(bytes(digits).rstrip(b"\0"))))
@@ -109,8 +109,8 @@ def loosened(fact: Fact, *, is_padded: bool = False) -> Fact:
     is_long = len(printed.value.as_tuple().digits) > _SINGLE_DIGITS
     precision = _DOUBLE_PRECISION if fact.is_double_precision else _SINGLE_PRECISION
     slack = abs(Fraction(printed.value)) * precision if is_long else 0
-    if is_p_value(fact.entry.stat):
-        slack += _CANCELLATION
+    if is_p_value(fact.entry.stat) and _may_be_a_difference_from_one(printed):
+        slack += 4 * _STEP_BELOW_ONE
     if is_p_value(fact.entry.stat) and printed.value.as_tuple().digits == (1,) and printed.places >= 2:
         # Many authors write p = 0.001 for p < 0.001.
         low = Fraction(0)
@@ -124,6 +124,12 @@ def is_padded_column(column: Sequence[PrintedNumber]) -> bool:
         len(figures) > 2 and all(figure.places > 1 and figure.text.endswith("0") for figure in figures)
         for figures in (column, long)
     )
+
+
+def _may_be_a_difference_from_one(p: PrintedNumber) -> bool:
+    """A p-value that was worked out as 1 minus a probability is a whole number of steps, and a few off."""
+    value = Fraction(p.value)
+    return abs(value - round(value / _STEP_BELOW_ONE) * _STEP_BELOW_ONE) <= p.unit / 2
 
 
 def _half_unit(level: Decimal) -> Decimal:

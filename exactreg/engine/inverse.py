@@ -1,10 +1,14 @@
-"""Positive definite matrices: an enclosure of the inverse, and the test for being one."""
+"""Positive definite matrices: an enclosure of the inverse, exact solves, and the test for being one."""
 
 from __future__ import annotations
 
+from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 
-from flint import arb, arb_mat, ctx, fmpz_mat
+import numpy as np
+from flint import arb, arb_mat, ctx, fmpq_mat, fmpz_mat
+from numpy.typing import NDArray
 
 from exactreg.engine.float_inverse import FloatInverse
 from exactreg.values.precision import refine
@@ -13,6 +17,7 @@ from exactreg.values.rounding import FIRST_PRECISION
 _LARGEST_ELIMINATED = 6
 """Elimination loses bits at each step. Arb's other method has bounds in norm, and needs scaled columns."""
 _SMALLEST_FROM_FLOATS = 30
+_LARGEST_GUESSED, _LARGEST_STEP = 10**9, 2000
 
 
 def suits_floats(size: int) -> bool:
@@ -50,6 +55,40 @@ def invert_in_arb(matrix: arb_mat) -> arb_mat:
     for k, half in enumerate(halves):
         scaling[k, k] = arb((1, -half))
     return scaling * (scaling * matrix * scaling).inv(nonstop=True) * scaling
+
+
+class ShortSolver:
+    """Guesses an exact solution from the one in floats, and keeps it if it satisfies the equations.
+
+    A design of dummies has short fractions, which this finds many times faster than an exact solve does.
+    """
+
+    def __init__(self, matrix: fmpz_mat, integers: NDArray[np.object_]) -> None:
+        self._matrix, self._inverse = matrix, None
+        if len(integers) >= _SMALLEST_FROM_FLOATS and max(integers.diagonal()) < 2**53:
+            with suppress(np.linalg.LinAlgError):
+                self._inverse = np.linalg.inv(integers.astype(np.float64))
+
+    def solve(self, right: fmpz_mat) -> fmpq_mat:
+        guess = self._guess(right)
+        if guess is not None and self._matrix * guess[0] == right * guess[1]:
+            return fmpq_mat(guess[0]) / guess[1]
+        return self._matrix.solve(right)
+
+    def _guess(self, right: fmpz_mat) -> tuple[fmpz_mat, int] | None:
+        """Numerators and their common denominator."""
+        if self._inverse is None or max(entry.bit_length() for entry in right.entries()) > 53:
+            return None
+        solution, denominator = self._inverse @ np.array(list(map(float, right.entries()))), 1
+        while np.abs(scaled := solution * denominator).max() < _LARGEST_GUESSED:
+            misses = np.abs(scaled - np.rint(scaled))
+            if misses.max() < 1 / _LARGEST_STEP**2:
+                return fmpz_mat(len(scaled), 1, np.rint(scaled).astype(np.int64).tolist()), denominator
+            step = Fraction(scaled[misses.argmax()]).limit_denominator(_LARGEST_STEP).denominator
+            if step == 1:
+                break
+            denominator *= step
+        return None
 
 
 def is_positive_definite(matrix: fmpz_mat) -> bool:

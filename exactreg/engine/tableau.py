@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from exactreg import limits
 from exactreg.engine.float_inverse import FloatInverse
 from exactreg.engine.gram import Gram
-from exactreg.engine.inverse import invert_in_arb, suits_floats
+from exactreg.engine.inverse import ShortSolver, invert_in_arb, suits_floats
 from exactreg.engine.moments import Moments
 from exactreg.values.precision import computed_once
 from exactreg.values.rounding import FIRST_PRECISION, precision
@@ -152,7 +152,8 @@ class _Block:
 
     def times(self, exact: arb_mat) -> arb_mat:
         """For one solve of a wide design, handing every entry to FLINT takes longer than the products."""
-        if len(self.inner) < _SMALLEST_REFINED or self.columns or self.integers is None:
+        is_first_solve = not self.columns and ctx.prec <= FIRST_PRECISION
+        if len(self.inner) < _SMALLEST_REFINED or not is_first_solve or self.integers is None:
             return self.matrix * exact
         parts = [entry.man_exp() for entry in exact.entries() if entry.is_finite()]
         exponents = [int(exponent) for mantissa, exponent in parts if mantissa] or [0]
@@ -236,7 +237,8 @@ class _Direct:
         gram = self.moments.gram
         if self.exact_gram is not gram:
             self.exact_gram, self.solved = gram, {}
-            self.exact_block = self.moments.integers(self.inner, self.inner)
+            integers = gram.integers[np.ix_(self.inner, self.inner)]
+            self.solver = ShortSolver(self.moments.integers(self.inner, self.inner), integers)
         if i in self.solved and (i in self.position) == (j in self.position):
             i, j = j, i
         if i in self.position:
@@ -254,5 +256,5 @@ class _Direct:
             limits.FRACTION_DIGITS.check(digits, "exact values", f"a design of {size} columns")
             unit = fmpz_mat(size, 1, [int(k == j) for k in self.inner])
             right = unit if j in self.position else self.moments.integers(self.inner, [j])
-            self.solved[j] = self.exact_block.solve(right)
+            self.solved[j] = self.solver.solve(right)
         return self.solved[j]

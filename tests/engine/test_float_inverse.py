@@ -1,9 +1,12 @@
 """The inverse from floats holds the exact one, tightly."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from flint import arb, arb_mat, fmpz_mat
 
+import exactreg
 from exactreg.engine.float_inverse import FloatInverse
 from exactreg.values.precision import precision
 
@@ -31,3 +34,15 @@ def test_the_enclosure_holds_the_exact_inverse(bits, offset, from_balls):
 def test_a_singular_matrix_has_none():
     rows = np.random.default_rng(1).integers(-9, 9, (20, 31)).astype(object)
     assert FloatInverse.of_integers(rows.T @ rows) is None
+
+
+@pytest.mark.parametrize("sizes", [[20] * 40, list(range(2, 42)), [1999, 2003, *[5] * 38]])
+def test_fractions_of_a_design_of_dummies(sizes):
+    """The coefficients are differences of means, whether floats can guess their denominators or not."""
+    groups = np.repeat(range(len(sizes)), sizes)
+    y = np.random.default_rng(0).integers(0, 3, len(groups))
+    model = exactreg.fit({"g": groups, "y": y}, "y ~ C(g)")
+    means = [Fraction(int(y[groups == g].sum()), size) for g, size in enumerate(sizes)]
+    for g in (1, 7, 39):
+        assert model[f"coef[g={g}]"].fraction == means[g] - means[0]
+        assert model[f"c[g={g},g={g}]"].fraction == Fraction(1, sizes[g]) + Fraction(1, sizes[0])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from flint import arb, ctx, fmpq
@@ -13,6 +14,8 @@ from exactreg.values.limbs import BASE, LIMB_BITS, SPARE_LIMBS, LimbColumn
 
 _BALL_LIMBS = 5
 _LARGEST_EXACT_SHIFT = 900
+_around = lru_cache(maxsize=32)(Balls.around)
+"""The blocks of one pass mostly share their scale and their error."""
 
 
 def to_balls(vector: LimbColumn) -> Balls:
@@ -25,9 +28,9 @@ def to_balls(vector: LimbColumn) -> Balls:
         shift = LIMB_BITS * max(0, high - 1) + (exponent if is_binary else 0)
         parts.append(pair * 2.0**shift if shift < _LARGEST_EXACT_SHIFT else np.ldexp(pair, shift))
     total = Balls.sum_of(parts)
-    scaled = total if is_binary else total * Balls.around(vector.scale)
+    scaled = total if is_binary else total * _around(vector.scale)
     if vector.error:
-        error = Balls.around(vector.error)
+        error = _around(vector.error)
         return scaled.widened(error.high + error.radius)
     return scaled
 

@@ -142,9 +142,11 @@ class RowTable(Result):
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """Correctly rounded doubles, with NaN where a value is undefined. `pandas.DataFrame` takes it."""
-        columns = {stat: np.full(len(self), np.nan) for stat in self.stats}
+        columns = {stat: np.empty(len(self)) for stat in self.stats}
+        is_filled = np.zeros(len(self), np.bool_)
         for _, lines, by_stat in self._enclosures():
             places = slice(lines[0], lines[-1] + 1) if lines[-1] - lines[0] < len(lines) else lines
+            is_filled[places] = True
             for stat, found in by_stat.items():
                 if isinstance(found, Value):
                     columns[stat][places] = _to_float(found)
@@ -154,6 +156,9 @@ class RowTable(Result):
                 for position in np.flatnonzero(np.isnan(doubles)):
                     doubles[position] = _to_float(self._value(stat, self.numbers[lines[position]]))
                 columns[stat][places] = doubles
+        unfilled = np.flatnonzero(~is_filled)
+        for column in columns.values():
+            column[unfilled] = np.nan
         return {"row": self.numbers.copy(), **columns}
 
     def to_pandas(self) -> Any:

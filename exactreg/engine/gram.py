@@ -122,9 +122,7 @@ def _gathered_by_diagonals(
         diagonals[k : k + len(columns)] += padded[own][:, columns].transpose(1, 0, 2)
     if right is not left:
         return _joined(diagonals)
-    products, upper = np.empty(diagonals.shape[1:], object), np.triu_indices(len(left))
-    products[upper] = products.T[upper] = _joined(np.ascontiguousarray(diagonals[:, *upper]))
-    return products
+    return _symmetric(_joined(np.ascontiguousarray(diagonals[:, *np.triu_indices(len(left))])), len(left))
 
 
 def _joined(diagonals: NDArray[np.int64]) -> NDArray[np.object_]:
@@ -165,18 +163,19 @@ def _weighted_products(vectors: Sequence[LimbColumn], weights: LimbColumn) -> ND
         )
     if not are_pairs_cheaper(vectors, weights.width):
         return cross_products(vectors, [LimbColumn.dot([vector], [weights]) for vector in vectors])
-    products, upper = np.empty((len(vectors), len(vectors)), object), np.triu_indices(len(vectors))
-    products[upper] = products.T[upper] = cross_products(LimbColumn.pair_products(vectors), [weights])[:, 0]
-    return products
+    return _symmetric(cross_products(LimbColumn.pair_products(vectors), [weights])[:, 0], len(vectors))
 
 
-def mirrored(convert: Callable[[Any], Any], symmetric: NDArray[Any]) -> NDArray[Any]:
-    """Converting a long integer is slow, so each one is converted once for both of its places."""
-    upper = np.triu_indices(len(symmetric))
-    converted = convert(symmetric[upper])
-    whole = np.empty(symmetric.shape, converted.dtype)
-    whole[upper] = whole.T[upper] = converted
+def _symmetric(upper: NDArray[Any], size: int) -> NDArray[Any]:
+    """The symmetric matrix whose upper triangle has these entries, row by row."""
+    whole, places = np.empty((size, size), upper.dtype), np.triu_indices(size)
+    whole[places] = whole.T[places] = upper
     return whole
+
+
+def mirrored(convert: Callable[[Any], Any], matrix: NDArray[Any]) -> NDArray[Any]:
+    """Convert a symmetric matrix. Long integers are slow to convert, so just the upper triangle is."""
+    return _symmetric(convert(matrix[np.triu_indices(len(matrix))]), len(matrix))
 
 
 @dataclass(eq=False, slots=True)

@@ -12,16 +12,12 @@ from flint import arb, arb_mat, ctx, fmpq, fmpz_mat
 
 from exactreg.engine.gram import Gram, mirrored
 from exactreg.values.expression import Matrix
-from exactreg.values.limbs import Floats
+from exactreg.values.limbs import Floats, rough_log2
 from exactreg.values.precision import computed_once
 from exactreg.values.rounding import FIRST_PRECISION
 
 _BITS_OF_A_DOUBLE = 1000
 """Whole numbers up to this length are within the range of doubles."""
-
-
-def _log2(value: fmpq) -> int:
-    return int(value.p.bit_length() - value.q.bit_length())
 
 
 class Moments:
@@ -47,7 +43,7 @@ class Moments:
         # The integers of an inexact column are as long as the precision made them, so its size is used.
         gram = self.gram
         return max(
-            abs(_log2(gram.entry(k, k)) - _log2(gram.entry(0, 0)))
+            abs(rough_log2(gram.entry(k, k)) - rough_log2(gram.entry(0, 0)))
             if k in self.inexact
             else int(gram.integers[k, k]).bit_length()
             for k in range(self.size)

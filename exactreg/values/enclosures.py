@@ -10,7 +10,7 @@ from flint import arb, ctx, fmpq
 from numpy.typing import NDArray
 
 from exactreg.values.balls import Balls
-from exactreg.values.limbs import BASE, LIMB_BITS, SPARE_LIMBS, LimbColumn
+from exactreg.values.limbs import BASE, LIMB_BITS, SPARE_LIMBS, LimbColumn, rough_log2
 
 _BALL_LIMBS = 5
 _LARGEST_EXACT_SHIFT = 900
@@ -20,7 +20,7 @@ _around = lru_cache(maxsize=32)(Balls.around)
 
 def to_balls(vector: LimbColumn) -> Balls:
     # Two limbs fit one double, and powers of two scale exactly.
-    exponent = int(vector.scale.p.bit_length() - vector.scale.q.bit_length())
+    exponent = rough_log2(vector.scale)
     is_binary = abs(exponent) < _LARGEST_EXACT_SHIFT and vector.scale == fmpq(2) ** exponent
     limbs, parts = vector.limbs, []
     for high in range(vector.width - 1, -1, -2):

@@ -318,8 +318,13 @@ def _joined(limbs: Floats) -> int:
     return total
 
 
+def rough_log2(value: fmpq) -> int:
+    """Within one of the logarithm, and exact for a power of two."""
+    return int(value.p.bit_length() - value.q.bit_length())
+
+
 def floor_log2(value: fmpq) -> int:
-    exponent = int(value.p.bit_length() - value.q.bit_length())
+    exponent = rough_log2(value)
     return exponent if value >= fmpq(2) ** exponent else exponent - 1
 
 

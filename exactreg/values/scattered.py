@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from exactreg.values.limbs import LIMB_BITS, Indices, LimbColumn, Mask, Rows, check_width
+from exactreg.values.limbs import LIMB_BITS, Indices, LimbColumn, Mask, Rows, check_width, rough_log2
 
 
 @dataclass(slots=True)
@@ -41,7 +41,7 @@ class Scattered:
         return len(self.codes)
 
     def _magnitudes(self) -> NDArray[np.int_]:
-        return np.array([factor.p.bit_length() - factor.q.bit_length() for factor in self.factors])
+        return np.array(list(map(rough_log2, self.factors)))
 
     def _counts(self) -> Indices:
         return np.bincount(self.codes, minlength=len(self.factors))

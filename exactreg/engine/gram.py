@@ -27,7 +27,7 @@ _BLOCKS_COPIED = 8
 _MOST_LIMBS_IN_STRIPS = 48
 _STRIP = 8
 _WEIGHTED_ROWS = 1 << 15
-"""So many are multiplied by their weights at once, so that the products stay in the cache."""
+"""This many rows are multiplied by their weights at once, so that the products stay in the cache."""
 _MOST_ENTRIES_LOOPED = 30
 _FEWEST_ROWS_MIRRORED = 30
 _ONE = fmpq(1)

@@ -151,7 +151,7 @@ class _Block:
         return invert_in_arb(self.matrix) if inverse is None else inverse
 
     def times(self, exact: arb_mat) -> arb_mat:
-        """For one solve of a wide design, handing every entry to FLINT takes longer than the products."""
+        """The block times a column. For one wide solve, Python's integers beat converting it for FLINT."""
         is_first_solve = not self.columns and ctx.prec <= FIRST_PRECISION
         if len(self.inner) < _SMALLEST_REFINED or not is_first_solve or self.integers is None:
             return self.matrix * exact

@@ -37,7 +37,7 @@ def read_factor(chunk: Chunk, name: str, rules: CellRules, *, among_words: bool 
 def read_columns_of_doubles(
     chunk: Chunk, meanings: Mapping[str, Meaning | None]
 ) -> tuple[dict[str, Column], LimbColumn | None]:
-    """Those of the named columns that `read_doubles_together` can read, and its column of ones."""
+    """The named columns that `read_doubles_together` can read, and the column of ones that it makes."""
     doubles = {name: cells for name in meanings if (cells := _plain_doubles(chunk.columns[name])) is not None}
     if not doubles:
         return {}, None

@@ -298,7 +298,7 @@ class LimbColumn:
         The new scale is the coarsest such one that is at most the column's error.
         """
         unit = scale * fmpq(2) ** (floor_log2(self.error / scale) // LIMB_BITS * LIMB_BITS)
-        # The multiplier has a limb more below the point than the column has limbs, so it is as good as exact.
+        # The multiplier gets enough fractional limbs to keep its rounding far below one unit of the result.
         below = self.width + 1
         multiplier = int((self.scale / unit * (1 << LIMB_BITS * below)).round())
         while below and multiplier % int(BASE) == 0:

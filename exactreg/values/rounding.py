@@ -26,7 +26,7 @@ from exactreg.values.surd import Exact, signed_square
 
 CAP_BITS = 300
 _MOST_DIGITS_FROM_DOUBLE = 12
-"""With three more to tell a tie by, that makes the 15 which any double holds."""
+"""A double holds 15 digits, and three of them are needed to see whether a tie is close."""
 _LOG2_10 = math.log2(10)
 _HALF = fmpq(1, 2)
 _ZERO = arb(0)

@@ -1,4 +1,4 @@
-"""Columns whose cells differ so much in magnitude or denominator that one scale is put off."""
+"""Columns whose cells differ widely in size or denominator, and are brought to one scale later."""
 
 from __future__ import annotations
 

@@ -89,7 +89,7 @@ class FitDescription:
     legend: dict[str, str] = field(default_factory=dict)
     """Each mark's level: {"*": "0.05", "**": "0.01"}."""
     stars_the_constant: bool = False
-    """Its legend is that of a program, which treats the constant like any other term."""
+    """Whether the constant gets stars like any other term, as it does under a program's own legend."""
     starred: str | None = None
     """The statistic that bears the marks."""
 

@@ -51,7 +51,7 @@ def read_call(fit: DeclaredFit, text: str) -> None:
 
 
 def read_arguments(fit: DeclaredFit, function: str, inside: str) -> tuple[str, str]:
-    """Add what one call declares. Gives its formula without effects or instruments, and its data."""
+    """Record what one call declares, and return its data and its formula without effects or instruments."""
     named: dict[str, str] = {}
     unnamed: list[str] = []
     for argument in split(" ".join(inside.split()), ",", unquote=False):
@@ -75,7 +75,7 @@ def read_arguments(fit: DeclaredFit, function: str, inside: str) -> tuple[str, s
 
 
 def _read_formula(fit: DeclaredFit, function: str, formula: str) -> list[str]:
-    """Gives the terms before the first bar."""
+    """Return the part of the formula before the first |."""
     response, _, right = formula.partition("~")
     fit.response = response.strip() or None
     main, *parts = (_unwrapped(part) for part in split(right, "|", unquote=False))

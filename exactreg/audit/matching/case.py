@@ -203,7 +203,7 @@ class _Matching:
         self.mismatches.setdefault(model.table_name, sentence)
 
     def _outcome(self, model: PrintedModel) -> _Outcome:
-        """What comes of fitting the model as the document declares it."""
+        """The result of fitting the model as the document declares it."""
         try:
             if not is_linear(model):
                 raise Unmatched(say("it is not a least-squares fit"), None)
@@ -217,7 +217,7 @@ class _Matching:
             return failure
 
     def _terms_before(self, model: PrintedModel) -> tuple[str, ...]:
-        """Those of the model before this one in its table, from which a change is measured."""
+        """The terms of the previous model in the table, from which a change is measured."""
         position = self.models.index(model)
         if position and (before := self.models[position - 1]).table_rows is model.table_rows:
             return self.terms.get(before, ())
@@ -266,7 +266,7 @@ class _Matching:
         return self._remembered(model, best)
 
     def _section(self, model: PrintedModel, outcome: _Outcome) -> Section:
-        """The model's section of the case. What the user should know about it is noted."""
+        """The model's section of the case. It also records any notes on it for the user."""
         if isinstance(outcome, Reproduced):
             self._note_reproduced(model, outcome)
             return outcome.section

@@ -92,12 +92,12 @@ class Comparison:
         return self._without_doubtful_figures(self._in_single_precision(tried))
 
     def confirm(self, guess: FitReading) -> Reproduced | None:
-        """The figures that a guessed fit gives, if they have more digits than chance would give."""
+        """The figures that a guessed fit reproduces, if they match in more digits than chance explains."""
         tried = self._in_single_precision(self._with_all_figures(self._try(guess)))
         if not tried.errors.is_same_fit(nearly=True):
             tried = tried._replace(figures=[x for x in tried.figures if x.is_estimate])
         agreeing = [x for x in tried.figures if x.agrees]
-        # Each row was free to choose its coefficient, which is worth about a digit.
+        # A row could be paired with any coefficient, so about one matching digit is chance.
         digits = Evidence(x for x in agreeing if x.is_estimate or x.name.stat == "se").digits
         has_other_size = any(_counts_rows(x.name.stat) for x in tried.estimates.misses)
         if digits - len(guess.names) < _DIGITS_FOR_A_GUESS - 1 or (has_other_size and digits < 10):

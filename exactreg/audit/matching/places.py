@@ -25,6 +25,6 @@ class ReadingOrder:
         return Position(self._parts.get(place.file, 0), place.page or 0, line)
 
     def of_model(self, model: PrintedModel) -> Position:
-        """That of its first figure, since the model's own place may be that of the text above it."""
+        """Where the model's first figure stands. The model's own place may be that of the text above it."""
         origins = (entry.printed.origin for entry in model.entries)
         return self.of_place(next((origin.place for origin in origins if origin), model.place))

@@ -143,7 +143,7 @@ class DataScript:
         """Why a model's data may not be that of the file."""
 
     def fits_near(self, model: PrintedModel) -> list[CodedFit]:
-        """Those before the model come first, from the latest back."""
+        """The fits that the code makes. Those before the model come first, starting with the latest."""
         position = self.order.of_model(model)
         before = [fit for own, fit in self.fits if own <= position]
         return [*reversed(before), *(fit for own, fit in self.fits if own > position)]

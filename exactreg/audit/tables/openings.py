@@ -51,7 +51,7 @@ def is_note(row: TableRow) -> bool:
 
 
 def is_command(row: TableRow) -> bool:
-    """In a grid, a label such as "> median" follows no prompt."""
+    """In a grid, the > of a label such as "> median" is not a program's prompt."""
     return (row.by_characters or len(row.cells) == 1) and bool(pattern(COMMAND).match(row.text))
 
 
@@ -115,7 +115,7 @@ def find_figures(rows: Sequence[TableRow], index: int, floor: int, around: str) 
 
 
 def _rows_of_figures(rows: Sequence[TableRow], index: int) -> list[TableRow]:
-    """Those from here to where something else begins."""
+    """The rows of figures from here on, until something else begins."""
     body: list[TableRow] = []
     for row in rows[index : index + _ROWS_SAMPLED]:
         is_gap = row.by_characters and not row.text

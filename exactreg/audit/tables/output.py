@@ -197,7 +197,7 @@ class OutputRun:
         program = program_of(text)
         if not self.has_table and not program:
             return []
-        # A pasted table with ratios, or with limits in one cell, is a paper's unless a program shows.
+        # A pasted table with ratios, or with limits in one cell, is a paper's unless it names a program.
         is_from_a_paper = self.is_from_a_paper or bool(pattern(_OF_A_PAPER).search(text))
         is_output = (bool(program) or not is_from_a_paper) and not self._has_a_journals_layout()
         if is_output:

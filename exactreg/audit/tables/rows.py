@@ -21,7 +21,7 @@ FIGURE = rf"(?:[<>≤≥]=? ?)?[-+−–]?(?:\d+(?:[.,]\d+)*|[.,]\d+){_EXPONENT}
 """Any figure, with either decimal mark."""
 
 ABSOLUTE_VALUE = re.compile(r"\\?\|([tTzZ])\\?\|")
-"""The bars of P>|t|, which part no cells."""
+"""The bars of P>|t|, which do not separate cells."""
 
 _NO_VALUE = (
     r"(?:[-–—−]+|\.+|…|/|n/?a|nan|n\.?s\.?|n\.a\.|nr|ne|ref(?:erence|erent)?\.?(?:\ (?:group|category))?"

@@ -42,7 +42,7 @@ LEAST_DIGITS = 3
 _FLOAT_ERROR = 1e-9
 _ROUNDED_TWICE = 0.55
 _LAST_DIGIT_NOISE, _MANY_DIGITS = 5, 6
-"""Ten figures of six digits that are within five units show the kind of errors beyond doubt."""
+"""Units of the last digit. Ten figures of six digits that agree this closely prove the kind of errors."""
 _LARGE_SAMPLE = 30
 """From so many degrees of freedom on, books allow the normal distribution in place of t."""
 

@@ -181,7 +181,7 @@ def _judge_formula(
         return Diagnosis()
     accepted = [claim for claim in claims if claim in findings and not claim.value.reason]
     if len(doubted) > _MOST_OFF_BY_HAND and not digits_kept:
-        # So many figures are a program's, and replaying them all would take long.
+        # This many figures come from a program, and replaying them all would take long.
         doubted = _without_conventions(doubted, accepted, findings)
         if not doubted:
             return Diagnosis()

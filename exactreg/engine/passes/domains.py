@@ -27,7 +27,7 @@ from exactreg.values.limbs import LIMB_BITS, Indices, LimbColumn
 from exactreg.values.rounding import FIRST_PRECISION
 
 RowFunction: TypeAlias = Callable[..., Any]
-"""From some columns, and for a linear form each row's place in each of its tables, to one column."""
+"""Makes one column from several. A linear form also takes each row's position in each of its tables."""
 
 
 class NotExact(Exception):
@@ -48,7 +48,7 @@ class Lookup(Protocol):
 
 
 class Accumulator(Protocol):
-    """As `ProductSums`."""
+    """Sums of products by group. `ProductSums` describes the methods."""
 
     def add(
         self,

@@ -15,7 +15,7 @@ from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, PRODUCTS_PER_SUM, Flo
 
 _SHORTEST_MEAN_STRETCH = 256
 _LONGEST_RUN = 128
-"""Longer ones are cut, so that the products of limbs in a run add up exactly."""
+"""Longer runs are cut, so that the products of limbs in a run add up exactly."""
 _ONES = np.ones(_LONGEST_RUN)
 
 
@@ -105,7 +105,7 @@ class EqualRuns(_SortedGroups):
         return sums
 
     def run_products(self, left: Floats, right: Floats) -> Floats:
-        """By left limb, right limb and run, the sum of their products."""
+        """Entry (k, l, r) is the sum over run r of left limb k times right limb l."""
         sums = np.empty((len(self.run_codes), len(left), len(right)))
         # For short runs BLAS is twice as fast if each row's limbs stand together.
         by_row = np.stack(list(right), axis=1) if self.longest_run <= _LONGEST_RUN // 2 else right.T

@@ -1,4 +1,4 @@
-"""Sums by group of each column times one shared column, as a cluster's scores are of the residuals."""
+"""Sums by group of each column times one shared column. With the residuals, these are cluster scores."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ class ProductSums:
             sums.add_runs(groups, [own_products, *more], terms)
 
     def totals(self) -> list[LimbColumn]:
-        """Once only: each column's sums are freed as soon as they are carried."""
+        """Each column's sums. It can be called just once, since it frees the running sums as it goes."""
         errors = self._add_postponed() if self._postponed else [fmpq(0)] * len(self._sums)
         totals = [self._sums.pop(0).total() for _ in errors]
         return [

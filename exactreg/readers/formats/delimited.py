@@ -220,7 +220,7 @@ class Delimited(DataSource):
         return Chunk(columns, size, partial(self._place, number), wanted.marks, False, not number, labels)
 
     def _small_table(self, data: bytes, wanted: _Wanted) -> Floats | None:
-        """By column, a small block of plain numbers. Loading Arrow would take far longer than reading it."""
+        """The columns of a small block of plain numbers, or else None. This spares loading Arrow."""
         if (
             len(data) > _SMALL_BLOCK
             or wanted.mark != "."

@@ -138,7 +138,7 @@ def _sheet(
 
 
 def _side_by_side(filled: list[_Position], texts: dict[_Position, str]) -> list[list[_Position]]:
-    """A sheet's cells, parted at each empty column that row labels follow, as output beside its data."""
+    """Split a sheet at each empty column that row labels follow, as where output stands beside its data."""
     columns: dict[int, list[str]] = defaultdict(list)
     for position in filled:
         columns[position[1]].append(texts[position])

@@ -184,7 +184,7 @@ def _continued_grid(first: CellGrid, second: CellGrid) -> CellGrid | None:
         repeated += 1
     rest = second.rows[repeated:]
     if repeated and any(map(_is_heading, first.rows[repeated:])):
-        return None  # The first grid went on under other headings, so the repeated ones begin anew.
+        return None  # The first grid changed its headings on the way, so the repeated ones start a new grid.
     # Other headings mean other columns, such as further models.
     first_cells = next((cells for row in rest if (cells := [c for c in row.cells if c.column])), [])
     has_same_headings = (

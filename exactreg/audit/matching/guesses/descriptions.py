@@ -29,7 +29,7 @@ def _abbreviates(short: str, long: str) -> bool:
 
 @lru_cache(maxsize=65536)
 def _resemblance(label: str, name: str) -> float:
-    """From 0 to 1. The units and remarks after a label count for little."""
+    """How alike a label and a name are, from 0 to 1. Units and remarks after the label count for little."""
     words, own = _words(label), _words(name)
     main = _words(re.split(r"[(\[,（]", label)[0]) or words
     if not (words and own):
@@ -44,7 +44,7 @@ def _resemblance(label: str, name: str) -> float:
 
 
 class ResemblingColumns(ColumnFinder):
-    """`levels` are the values of the columns that have few."""
+    """`levels` has the distinct values of each column that has only a few of them."""
 
     def __init__(self, columns: Sequence[str], fit: DeclaredFit, levels: Mapping[str, Sequence[str]]) -> None:
         super().__init__(columns, fit)

@@ -25,7 +25,7 @@ def printed_estimates(model: PrintedModel) -> dict[str, PrintedNumber]:
 
 
 def _values(m: Evaluator, stat: str, columns: Collection[str], is_row_by_row: bool) -> dict[str, float]:
-    """With `is_row_by_row`, each is that of a regression on its own term alone."""
+    """A statistic of each column. With `is_row_by_row`, each is from a regression on its term alone."""
     terms = {column: term for term, own in m.layout.terms.items() for column in own}
     values = {}
     for column in columns:

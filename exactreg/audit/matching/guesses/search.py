@@ -23,15 +23,15 @@ from exactreg.names import INTERCEPT, spell_terms
 from exactreg.statistics.evaluator import Evaluator
 
 _MOST_FITS = 100
-"""So many new fits are made for one model, and ten times as many for a document."""
+"""The most new fits that are made for one model. A whole document may have ten times as many."""
 _MOST_TRIES = 5000
-"""So many times a document's models are held against a fit, whether it is new or not."""
+"""The most comparisons of a document's models with fits, counting those with fits made earlier."""
 _MOST_CELLS = 30_000_000
 """The search ends when the new fits of a document have had so many cells in their designs."""
 _MOST_COLUMNS = 40
-"""So many are tried as the response, or for the one row that resembles none."""
+"""The most columns that are tried as the response, or for the one row whose label resembles no column."""
 _MOST_HIDDEN = 60
-"""A table may hide so many levels of a factor."""
+"""The most levels of a factor that a table may be taken to have left out."""
 _MOST_CONTROLS = 10
 _MOST_SUBGROUPS = 8
 _MOST_SUBSETS = 130
@@ -43,14 +43,14 @@ class Guess(NamedTuple):
     readings: Readings
     reading: FitReading
     subgroup: str | None
-    """The condition on the rows, if just their number suggested it."""
+    """The condition on the rows, if it was guessed from the printed number of rows alone."""
 
 
 class _Candidate(NamedTuple):
     readings: Readings
     formula: Formula
     terms: tuple[Term, ...] | None = None
-    """Those that the model has, where the formula's others only choose the rows."""
+    """The model's own terms, if the formula has others that serve only to choose the rows."""
     is_row_by_row: bool = False
 
 

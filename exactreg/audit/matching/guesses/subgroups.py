@@ -49,7 +49,7 @@ class Subgroups:
 
     @cached_property
     def levels(self) -> dict[str, list[str]]:
-        """The values of each column that has few."""
+        """The distinct values of each column that has only a few of them."""
         return {
             name: [column.levels[code] for code in np.unique(column.codes[column.is_present])]
             for name, column in self.columns.items()

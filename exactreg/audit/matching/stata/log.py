@@ -97,7 +97,7 @@ class StataLog(StataSession):
         fit.doubt = fit.doubt or self.data.doubt or own_doubt or self.several_files
 
     def fits_before(self, model: PrintedModel) -> list[CodedFit]:
-        """From the latest back. A table of stored estimates shows some of them."""
+        """The fits made before the model, latest first. A table of stored estimates shows some of them."""
         return self.fits[: self.fit_counts.get(model, 0)][::-1]
 
     def _read(self, fit: DeclaredFit, command: Command) -> None:

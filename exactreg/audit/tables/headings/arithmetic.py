@@ -21,7 +21,7 @@ from exactreg.audit.tables.wording.vocabulary import A_RATIO, pattern
 
 _OF_A_REGRESSION = r"regress|coeff|\bβ(?!-[a-bd-z])|\bbeta\b|\bintercept|\bconstant|\b_cons|回归|系数"
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.7
-"""So many rows must bear a relation out, and such a share of those that could."""
+"""The least number of rows that must confirm a relation, and the least share of those that can test it."""
 _REACH = 6
 """The other figures of an estimate stand within so many columns after it."""
 _MOST_COLUMNS = 60
@@ -41,7 +41,7 @@ class _Figure(NamedTuple):
 
 
 _Column: TypeAlias = dict[int, _Figure]
-"""Its figure in each row that has one."""
+"""A column, as its figure in each row that has one."""
 _Relation: TypeAlias = Callable[..., bool | None]
 """Whether it holds in a row, or None if the figures are too coarse to tell."""
 
@@ -105,7 +105,7 @@ def with_columns_added(named: list[TableColumn], found: Sequence[TableColumn]) -
 
 
 def _is_a_result(stats: set[str], words: str) -> bool:
-    """Means have limits too, and many a column is the quotient of two others. A p-value settles it."""
+    """Means have limits too, and many a column is the quotient of two others. A p-value shows a result."""
     if "p" in stats and stats & {"se", "ratio"}:
         return True
     sign = A_RATIO if "ratio" in stats else _OF_A_REGRESSION

@@ -170,7 +170,7 @@ def _settle_repeats(columns: Sequence[TableColumn]) -> None:
     for column in columns:
         estimate = column.stat if column.stat in ESTIMATES else estimate
         if column.stat in LIMITS and not estimate and [x.stat for x in columns].count(column.stat) > 1:
-            # They stand before the estimate, which has limits of its own.
+            # These columns stand before the estimate, which has limits of its own.
             column.stat = "?"
         if column.stat in LIMITS and estimate == "ratio":
             column.stat = column.stat.replace("ci", "ratio")

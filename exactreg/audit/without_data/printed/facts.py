@@ -127,7 +127,7 @@ def is_padded_column(column: Sequence[PrintedNumber]) -> bool:
 
 
 def _may_be_a_difference_from_one(p: PrintedNumber) -> bool:
-    """A p-value that was worked out as 1 minus a probability is a whole number of steps, and a few off."""
+    """A tiny p-value computed as 1 minus a probability is a multiple of the doubles' spacing, and inexact."""
     value = Fraction(p.value)
     return abs(value - round(value / _STEP_BELOW_ONE) * _STEP_BELOW_ONE) <= p.unit / 2
 

@@ -178,7 +178,7 @@ def judge_summaries(models: Sequence[PrintedModel], outcomes: Outcomes) -> None:
     tests = {stat: QUANTITIES[stat].test or "" for stat in ("f", "r2", "f_change", "r2_change")}
     stars = star_ranges(models, models[0])
     summaries = {}
-    # So stargazer prints a whole table under R's options(digits = 2).
+    # stargazer prints a whole table in this way under R's options(digits = 2).
     is_padded = is_padded_column(
         [x.printed for model in models for x in model.entries if x.stat in ("coef", "se")]
     )

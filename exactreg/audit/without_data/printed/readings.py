@@ -291,7 +291,7 @@ def try_other_readings(
                 break
         if mended and balance > reading.margin:
             if 2 * len(mended) > len(rows) and not reading.reason:
-                # It is how the table was made, so a row that still fails is explained in the same terms.
+                # The accepted reading is how the table was made, so it also explains a row that still fails.
                 for row in failing.intersection(rows).difference(dict(mended)):
                     other = reading.apply(row)
                     row.facts, row.rules = other.facts, other.rules

@@ -42,7 +42,7 @@ _ANCILLARY = re.compile(
 )
 """Variances, correlations and indirect effects, whose limits and tests are seldom those of b/se."""
 _ENDS_IN_A_FIGURE = re.compile(r"^-?\d*\.\d{3,}$|[\w)*] [-−]?\d*\.\d+\**$")
-"""A figure at the end of a label shows that the row has slipped."""
+"""A figure at the end of a label shows that the row's cells were shifted in reading."""
 _NO_COEFFICIENT = re.compile(r"\bmedian\b|\bn \(%\)|% \(95|prevalence", re.IGNORECASE)
 """Rows of medians and proportions, which tables of trials set among their ratios."""
 

@@ -15,12 +15,12 @@ from flint import arb, arb_mat
 from numpy.typing import NDArray
 
 from exactreg.engine.gram import mirrored
-from exactreg.values.limbs import LIMB_BITS, Floats
+from exactreg.values.limbs import BASE, LIMB_BITS, Floats
 
 _ROUNDING = 2.0**-52
 _LIMBS = 3
 _MOST_EXACT_TERMS = 2048
-_LARGEST_EXPONENT = 400
+LARGEST_EXPONENT = 400
 _LARGEST_RESIDUAL = 2.0**-22
 
 
@@ -28,12 +28,18 @@ def _doubles(balls: Iterable[Any], size: int) -> Floats:
     return np.fromiter(map(float, balls), np.float64).reshape(size, -1)
 
 
-def _high_and_low(integers: NDArray[np.object_]) -> NDArray[Any]:
-    """The nearest double of each integer, and that of the rest."""
-    parts = np.zeros(len(integers), [("high", np.float64), ("low", np.float64)])
-    parts["high"] = high = integers.astype(np.float64)
-    rounded = np.abs(high) >= 2**53
-    parts["low"][rounded] = integers[rounded] - np.frompyfunc(int, 1, 1)(high[rounded])
+def _high_and_low(limbs: Floats) -> Floats:
+    """Two doubles whose sum is nearly the integer with these limbs, and a bound on what they miss."""
+    high, low, errors = parts = np.zeros((3, limbs.shape[1]))
+    for k in reversed(range(len(limbs))):
+        term = limbs[k] * BASE**k
+        total = high + term
+        # The higher limbs are zero or outweigh this one, so this is exactly what the sum rounded away.
+        term -= total - high
+        high[:] = total
+        low += term
+        errors += np.abs(term)
+    errors *= len(limbs) * _ROUNDING
     return parts
 
 
@@ -82,12 +88,9 @@ class FloatInverse:
         self.by_row = np.linalg.norm(guess, axis=1) * 1.01
 
     @staticmethod
-    def of_integers(integers: NDArray[np.object_]) -> FloatInverse | None:
-        if max(integers.diagonal()).bit_length() > _LARGEST_EXPONENT:
-            return None
-        parts = mirrored(_high_and_low, integers)
-        high, low = parts["high"], parts["low"]
-        return FloatInverse._of(high, low, np.abs(low) * _ROUNDING)
+    def of_limbs(limbs: Floats) -> FloatInverse | None:
+        """For a matrix of integers, by limb, row and column. None may have over `LARGEST_EXPONENT` bits."""
+        return FloatInverse._of(*mirrored(_high_and_low, limbs))
 
     @staticmethod
     def of_balls(matrix: arb_mat) -> FloatInverse | None:
@@ -104,7 +107,7 @@ class FloatInverse:
     def _of(high: Floats, low: Floats, radius: Floats) -> FloatInverse | None:
         """None if floats are too far off."""
         halves = np.frexp(high.diagonal())[1] // 2
-        if 2 * len(high) > _MOST_EXACT_TERMS or 2 * np.abs(halves).max() > _LARGEST_EXPONENT:
+        if 2 * len(high) > _MOST_EXACT_TERMS or 2 * np.abs(halves).max() > LARGEST_EXPONENT:
             return None
         high, low, radius = (np.ldexp(x, -np.add.outer(halves, halves)) for x in (high, low, radius))
         with np.errstate(all="ignore"):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, partial, reduce
 from itertools import accumulate, pairwise
 from operator import add
 from typing import Any
@@ -18,7 +18,8 @@ import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
 from numpy.typing import NDArray
 
-from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, Floats, LimbColumn, common_array
+from exactreg.values.limbs import LARGEST_LIMB, LIMB_BITS, Floats, Indices, LimbColumn, common_array
+from exactreg.values.limbs.packing import joined_digits
 
 BLOCK_ROWS = int(2**53 / LARGEST_LIMB**2)
 _ROWS_PER_INT64 = 1023 * BLOCK_ROWS
@@ -29,6 +30,7 @@ _MOST_LIMBS_IN_STRIPS = 48
 _STRIP = 8
 _WEIGHTED_ROWS = 1 << 15
 """This many rows are multiplied by their weights at once, so that the products stay in the cache."""
+_MOST_SUMS_AS_OBJECTS = 1000
 _MOST_ENTRIES_LOOPED = 30
 _FEWEST_ROWS_MIRRORED = 30
 _ONE = fmpq(1)
@@ -50,7 +52,9 @@ def cross_products(
     if sums.shape == (len(left), len(right or left)):
         return sums.astype(object)
     widths = [vector.width for vector in (*left, *(right or ()))]
-    if sums.size > _PRODUCTS_AT_ONCE and 1 < max(widths) <= min(2 * min(widths) + 2, _ROWS_PER_INT64 // size):
+    # By diagonals, every vector takes as much work as the widest.
+    are_alike = max(widths) <= 2 * sum(widths) // len(widths) + 1
+    if sums.size > _MOST_SUMS_AS_OBJECTS and are_alike and 2 * max(widths) * size <= _ROWS_PER_INT64:
         return _gathered_by_diagonals(sums, left, right or left)
     return _gathered(_gathered(sums.astype(object), left).T, right or left).T
 
@@ -106,7 +110,7 @@ def _summed_in_blocks(a: Floats, b: Floats) -> NDArray[np.int64]:
 def _gathered_by_diagonals(
     sums: NDArray[np.int64], left: Sequence[LimbColumn], right: Sequence[LimbColumn]
 ) -> NDArray[np.object_]:
-    """The same for wide designs of few rows, with most of the work in 64-bit integers.
+    """The vectors' cross-products from those of their limbs, with most of the work in 64-bit integers.
 
     Products of limbs k and l all count at BASE^(k + l), so they are added before they become Python's.
     """
@@ -118,23 +122,12 @@ def _gathered_by_diagonals(
         return np.where(limbs < widths, widths.cumsum() - widths + limbs, -1)
 
     rows, columns, padded = positions(left), positions(right), np.pad(sums, (0, 1))
-    diagonals = np.zeros(((len(rows) + len(columns)) // 2 * 2 + 1, len(left), len(right)), np.int64)
+    diagonals = np.zeros((len(rows) + len(columns) - 1, len(left), len(right)), np.int64)
     for k, own in enumerate(rows):
-        diagonals[k : k + len(columns)] += padded[own][:, columns].transpose(1, 0, 2)
-    if right is not left:
-        return _joined(diagonals)
-    return _symmetric(_joined(np.ascontiguousarray(diagonals[:, *np.triu_indices(len(left))])), len(left))
-
-
-def _joined(diagonals: NDArray[np.int64]) -> NDArray[np.object_]:
-    """Python integers from an odd number of digits in the limbs' base, before any carry."""
-    for lower, higher in pairwise(diagonals):
-        higher += lower >> LIMB_BITS
-        lower &= (1 << LIMB_BITS) - 1
-    total: NDArray[np.object_] = diagonals[-1].astype(object)
-    for low, high in zip(diagonals[-3::-2], diagonals[-2::-2], strict=True):
-        total = (total << 2 * LIMB_BITS) + (low + (high << LIMB_BITS))
-    return total
+        diagonals[k : k + len(columns)] += padded.take(own, 0).take(columns, 1).transpose(1, 0, 2)
+    if right is left:
+        return mirrored(partial(joined_digits, bits=LIMB_BITS), diagonals)
+    return joined_digits(diagonals.reshape(len(diagonals), -1), LIMB_BITS).reshape(len(left), -1)
 
 
 def _gathered(by_limb: NDArray[np.object_], vectors: Sequence[LimbColumn]) -> NDArray[np.object_]:
@@ -167,16 +160,24 @@ def _weighted_products(vectors: Sequence[LimbColumn], weights: LimbColumn) -> ND
     return _symmetric(cross_products(LimbColumn.pair_products(vectors), [weights])[:, 0], len(vectors))
 
 
+@lru_cache(maxsize=2)
+def _triangle(size: int) -> tuple[Indices, Indices]:
+    """The flat positions of the upper triangle, and for each entry its own or its mirror's place in that."""
+    upper = np.flatnonzero(np.tri(size, dtype=np.bool_).T)
+    places = np.zeros((size, size), np.intp)
+    places.flat[upper] = np.arange(len(upper))
+    return upper, np.maximum(places, places.T)
+
+
 def _symmetric(upper: NDArray[Any], size: int) -> NDArray[Any]:
-    """The symmetric matrix whose upper triangle has these entries, row by row."""
-    whole, places = np.empty((size, size), upper.dtype), np.triu_indices(size)
-    whole[places] = whole.T[places] = upper
-    return whole
+    """The symmetric matrices whose upper triangles are along the last axis, row by row."""
+    return upper.take(_triangle(size)[1], axis=-1)
 
 
 def mirrored(convert: Callable[[Any], Any], matrix: NDArray[Any]) -> NDArray[Any]:
-    """Convert a symmetric matrix. Long integers are slow to convert, so just the upper triangle is."""
-    return _symmetric(convert(matrix[np.triu_indices(len(matrix))]), len(matrix))
+    """Convert symmetric matrices. Long integers are slow to convert, so just the upper triangle is."""
+    size = matrix.shape[-1]
+    return _symmetric(convert(matrix.reshape(*matrix.shape[:-2], -1).take(_triangle(size)[0], axis=-1)), size)
 
 
 @dataclass(eq=False, slots=True)

@@ -106,7 +106,7 @@ class Moments:
         return block
 
     def sharp_gram(self, columns: Sequence[int]) -> Gram:
-        return self.gram if self.is_exact(columns) else self._sharp_enough()
+        return self.gram if self.inexact.isdisjoint(columns) else self._sharp_enough()
 
     def _sharp_enough(self) -> Gram:
         if ctx.prec > self._bits and self._sharpen:

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_mat
-from numpy.typing import NDArray
 
 from exactreg import limits
-from exactreg.engine.float_inverse import FloatInverse
-from exactreg.engine.gram import Gram
+from exactreg.engine.float_inverse import LARGEST_EXPONENT, FloatInverse
+from exactreg.engine.gram import Gram, cross_products, mirrored
 from exactreg.engine.inverse import ShortSolver, invert_in_arb, suits_floats
 from exactreg.engine.moments import Moments
+from exactreg.values.limbs import Floats, LimbColumn
 from exactreg.values.precision import computed_once
 from exactreg.values.rounding import FIRST_PRECISION, precision
 
@@ -85,15 +85,16 @@ class Tableau:
             self._whole = whole
 
     def ball(self, i: int, j: int) -> arb:
-        if self._whole is not None and ctx.prec <= FIRST_PRECISION:
+        bits = ctx.prec
+        if self._whole is not None and bits <= FIRST_PRECISION:
             return self._whole[i, j]
         if i > j:
             return self.ball(j, i) if (i in self.swept) == (j in self.swept) else -self.ball(j, i)
-        if (ball := self._balls.get((i, j, ctx.prec))) is None:
+        if (ball := self._balls.get((i, j, bits))) is None:
             # An entry of exact columns is not updated from inexact ones, whose sharpening reads the rows.
             parent = self._parent if self._parent and self._parent._is_exact >= self._is_exact else None
             ball = swept_entry(parent.ball, self._pivot, i, j) if parent else self._direct.ball(i, j)
-            self._balls[i, j, ctx.prec] = ball
+            self._balls[i, j, bits] = ball
         return ball
 
     def exact(self, i: int, j: int) -> fmpq | None:
@@ -133,34 +134,37 @@ class _Block:
         return self.moments.block(self.inner, self.inner)
 
     @computed_once
-    def integers(self) -> NDArray[np.object_] | None:
-        """The block as Python integers, or None if it is inexact or derived."""
+    def limbs(self) -> Floats | None:
+        """The block by limb, row and column. None if it is inexact or derived, or is too long for doubles."""
         if self.moments.is_derived or not self.moments.is_exact(self.inner):
             return None
-        return self.gram.integers[np.ix_(self.inner, self.inner)]
+        integers = self.gram.integers.take(self.inner, 0).take(self.inner, 1)
+        if max(integers.diagonal()).bit_length() > LARGEST_EXPONENT:
+            return None
+        return mirrored(lambda upper: LimbColumn.from_integers(upper).limbs, integers)
 
     @computed_once
     def inverse(self) -> Any:
         """It is indexed like a matrix of balls, and multiplies a column of them."""
         inverse = None
         if suits_floats(len(self.inner)):
-            integers = self.integers
-            inverse = (
-                FloatInverse.of_balls(self.matrix) if integers is None else FloatInverse.of_integers(integers)
-            )
+            limbs = self.limbs
+            inverse = FloatInverse.of_balls(self.matrix) if limbs is None else FloatInverse.of_limbs(limbs)
         return invert_in_arb(self.matrix) if inverse is None else inverse
 
     def times(self, exact: arb_mat) -> arb_mat:
-        """The block times a column. For one wide solve, Python's integers beat converting it for FLINT."""
+        """The block times a column. For one wide solve, products of limbs beat converting it for FLINT."""
         is_first_solve = not self.columns and ctx.prec <= FIRST_PRECISION
-        if len(self.inner) < _SMALLEST_REFINED or not is_first_solve or self.integers is None:
+        if len(self.inner) < _SMALLEST_REFINED or not is_first_solve or self.limbs is None:
             return self.matrix * exact
         parts = [entry.man_exp() for entry in exact.entries() if entry.is_finite()]
         exponents = [int(exponent) for mantissa, exponent in parts if mantissa] or [0]
         if len(parts) < len(self.inner) or max(exponents) - (least := min(exponents)) > 4 * ctx.prec:
             return self.matrix * exact
         wholes = [int(mantissa) << int(exponent - least) if mantissa else 0 for mantissa, exponent in parts]
-        return arb_mat([[arb((x, least))] for x in self.integers.dot(np.array(wholes, dtype=object))])
+        rows = [LimbColumn(row) for row in self.limbs.transpose(1, 0, 2)]
+        products = cross_products(rows, [LimbColumn.from_integers(np.array(wholes, dtype=object))])
+        return arb_mat([[arb((x, least))] for x in products.ravel()])
 
 
 class _Direct:

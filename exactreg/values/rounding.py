@@ -28,7 +28,7 @@ from exactreg.values.surd import Exact, signed_square
 CAP_BITS = 300
 _LOG2_10 = math.log2(10)
 _HALF = fmpq(1, 2)
-_ZERO = arb(0)
+_ZERO, _BELOW_ALL_DOUBLES = arb(0), arb((1, -1075))
 
 T = TypeVar("T")
 
@@ -212,10 +212,12 @@ def to_bits(expr: Expr, bits: int) -> tuple[int, int]:
 
 
 def decided_float(ball: arb) -> float | None:
-    """The double of ordinary size that is nearest to every number of the ball, if there is one."""
+    """The double that is nearest to every number of the ball, if it is of ordinary size or an underflow."""
     # Arb rounds to nearest, so two ends that agree settle it.
     low = float(ball.lower())
-    return low if 1e-300 < abs(low) < 1e300 and low == float(ball.upper()) else None
+    if 1e-300 < abs(low) < 1e300:
+        return low if low == float(ball.upper()) else None
+    return 0.0 if _ZERO < ball < _BELOW_ALL_DOUBLES else None
 
 
 def to_float(expr: Expr) -> float:

@@ -8,7 +8,14 @@ from flint import arb, arb_mat, fmpz_mat
 
 import exactreg
 from exactreg.engine.float_inverse import FloatInverse
+from exactreg.values.limbs import LimbColumn
 from exactreg.values.precision import precision
+
+
+def of_integers(integers):
+    return FloatInverse.of_limbs(
+        LimbColumn.from_integers(integers.ravel()).limbs.reshape(-1, *integers.shape)
+    )
 
 
 @pytest.mark.parametrize(("bits", "offset"), [(3, 0), (30, 0), (60, 0), (20, 300)])
@@ -22,7 +29,7 @@ def test_the_enclosure_holds_the_exact_inverse(bits, offset, from_balls):
     column = fmpz_mat(random.integers(-99, 99, (31, 1)).tolist())
     with precision(128):
         matrix = arb_mat(integers.tolist())
-        inverse = FloatInverse.of_balls(matrix) if from_balls else FloatInverse.of_integers(integers)
+        inverse = FloatInverse.of_balls(matrix) if from_balls else of_integers(integers)
         entries = [inverse[i, j] for i in range(31) for j in range(31)] + inverse.balls().entries()
         entries += (inverse * arb_mat(column)).entries()
         assert min(inverse[k, k].rel_accuracy_bits() for k in range(31)) > (50 if offset else 80)
@@ -33,7 +40,7 @@ def test_the_enclosure_holds_the_exact_inverse(bits, offset, from_balls):
 
 def test_a_singular_matrix_has_none():
     rows = np.random.default_rng(1).integers(-9, 9, (20, 31)).astype(object)
-    assert FloatInverse.of_integers(rows.T @ rows) is None
+    assert of_integers(rows.T @ rows) is None
 
 
 @pytest.mark.parametrize("sizes", [[20] * 40, list(range(2, 42)), [1999, 2003, *[5] * 38]])

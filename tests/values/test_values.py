@@ -233,3 +233,8 @@ def test_digits_beside_a_tie_and_beside_a_power_of_ten(digits, nudge):
             expected = Context(prec=digits).divide(x.numerator, x.denominator)
             found = Value(Number(x)).decimal(digits)
             assert (found, len(found.as_tuple().digits)) == (expected, digits)
+
+
+@pytest.mark.parametrize("share", [Fraction(1, 2**50), Fraction(1, 2), Fraction(501, 1000), Fraction(3, 2)])
+def test_a_share_of_the_smallest_double_rounds_as_in_python(share):
+    assert float(Value(Number(share / 2**1074))) == float(share / 2**1074)

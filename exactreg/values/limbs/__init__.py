@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from exactreg import limits
 from exactreg.errors import InputError
+from exactreg.values.limbs.packing import balanced_digits, joined_digits
 
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -80,11 +81,11 @@ class LimbColumn:
             return LimbColumn.from_whole(values.astype(np.float64), largest, scale)
         width = largest.bit_length() // LIMB_BITS + 1
         check_width(width)
-        limbs = np.zeros((width + SPARE_LIMBS, len(values)))
-        *lower, highest = limbs[:width:2]
-        for limb in lower:
-            limb[:], values = values & (1 << 2 * LIMB_BITS) - 1, values >> 2 * LIMB_BITS
-        highest[:] = values
+        if values.dtype == object:
+            digits = balanced_digits(values, LIMB_BITS, width + 1)
+            return LimbColumn(_without_zero_limbs(digits.astype(np.float64)), scale)
+        limbs = np.zeros((3 + SPARE_LIMBS, len(values)))
+        limbs[0], limbs[2] = values & (1 << 2 * LIMB_BITS) - 1, values >> 2 * LIMB_BITS
         return LimbColumn.from_sums(limbs, scale)
 
     @staticmethod
@@ -196,10 +197,8 @@ class LimbColumn:
 
     def integers(self) -> NDArray[np.object_]:
         """The rows before scaling, as Python integers."""
-        total: NDArray[np.object_] = self.limbs[-1].astype(np.int64).astype(object)
-        for limb in self.limbs[-2::-1]:
-            total = (total << LIMB_BITS) + limb.astype(np.int64)
-        return total
+        limbs = self.limbs.astype(np.int64)
+        return limbs[0].astype(object) if self.width == 1 else joined_digits(limbs, LIMB_BITS)
 
     def fractions(self) -> NDArray[np.object_]:
         fractions, rows = np.full(len(self), _ZERO, dtype=object), np.flatnonzero(self.limbs.any(axis=0))

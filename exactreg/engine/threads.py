@@ -7,9 +7,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -49,15 +53,43 @@ def on_all_cores(function: Callable[[A], B], items: Iterable[A]) -> Generator[B,
     if len(first) < 2 or (cores := _cores()) < 2:
         yield from map(function, chain(first, remaining))
         return
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor
 
-    with _single_threaded_blas(), ThreadPoolExecutor(cores) as pool:
-        running: deque[Future[B]] = deque([pool.submit(function, first.pop(0)) for _ in range(2)])
-        for item in remaining:
-            running.append(pool.submit(function, item))
-            if len(running) > cores:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+    # This thread is one of the workers, since it would otherwise take turns with them on their cores.
+    with _single_threaded_blas(), ThreadPoolExecutor(cores - 1) as pool:
+        waiting: deque[_Job[B]] = deque()
+        for item in chain((first.pop(0) for _ in range(2)), remaining):
+            waiting.append(_Job(work := partial(function, item), pool.submit(work)))
+            # With a second item ready for each core, none is idle while this thread is busy.
+            if len(waiting) >= 2 * cores:
+                yield _first_result(waiting)
+        while waiting:
+            yield _first_result(waiting)
+
+
+@dataclass
+class _Job(Generic[B]):
+    work: Callable[[], B]
+    future: Future[B]
+
+    def take_over(self) -> None:
+        """Do the work in this thread, unless another has begun it."""
+        if self.future.cancel():
+            self.future = type(self.future)()
+            try:
+                self.future.set_result(self.work())
+            except (
+                Exception
+            ) as error:  # It is raised in its turn, so that the first fault is the one reported.
+                self.future.set_exception(error)
+
+
+def _first_result(waiting: deque[_Job[B]]) -> B:
+    first = waiting.popleft()
+    for job in waiting:
+        if not first.future.done():
+            job.take_over()
+    return first.future.result()
 
 
 def _cores() -> int:

@@ -72,13 +72,9 @@ class Sample:
     def aliasing(self) -> Aliasing:
         """Its cross-products are those that a fit solves: within any absorbed effects."""
         moments = self.effects.within if self.effects else self.known_moments
-        by_row = self._holds_row_by_row if self.source else None
+        # It must not refer to the sample, or the rows that are kept would wait for the garbage collector.
+        by_row = partial(_holds_row_by_row, self.source, self.effects) if self.source else None
         return Aliasing(moments, self.noise, by_row, None if self.effects else self.n)
-
-    def _holds_row_by_row(self, relation: Mapping[int, float], noise: Mapping[int, float]) -> bool:
-        from exactreg.engine.passes.noise import holds_row_by_row
-
-        return holds_row_by_row(self.rows, self.effects, relation, noise)
 
     @property
     def known_moments(self) -> Moments:
@@ -162,6 +158,14 @@ class Sample:
             ),
             _recoded={},
         )
+
+
+def _holds_row_by_row(
+    source: Source, effects: AbsorbedEffects | None, relation: Mapping[int, float], noise: Mapping[int, float]
+) -> bool:
+    from exactreg.engine.passes.noise import holds_row_by_row
+
+    return holds_row_by_row(source.rows, effects, relation, noise)
 
 
 def outline(response: str, terms: list[str], *, intercept: bool = True) -> Sample:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import cycle, islice, repeat
 from typing import TypeAlias
 
 from flint import arb
@@ -23,7 +24,7 @@ from exactreg.values.precision import FIRST_PRECISION, precision
 from exactreg.values.rounding import decided_float
 
 _TermBalls: TypeAlias = Callable[[Evaluator], list[arb]]
-"""Gives an enclosure for each coefficient of a fit."""
+"""Gives an enclosure for each coefficient of a fit, or just one if all have the same."""
 
 _STAND_IN = "x"
 
@@ -40,7 +41,7 @@ def quick_doubles(m: Evaluator, stat: str) -> list[float | None]:
 def _named(name: Name) -> _TermBalls:
     quantity, key = QUANTITIES[name.stat], f"{name} of every term"
     if quantity.is_count:
-        return lambda m: [m.look_up(quantity, name.args).ball()] * len(m.coefficients)
+        return lambda m: [m.look_up(quantity, name.args).ball()]
     if quantity.engine:
         compute: _TermBalls = partial(_from_engine, quantity.engine, len(name.args))
     else:
@@ -58,14 +59,19 @@ def _named(name: Name) -> _TermBalls:
 
 def _from_engine(entry: Callable[..., Expr], arguments: int, m: Evaluator) -> list[arb]:
     if not arguments:
-        return [entry(m).ball()] * len(m.coefficients)
-    return [entry(m, *[x] * arguments).ball() for x in m.coefficients]
+        return [entry(m).ball()]
+    return [expr.ball() for expr in map(entry, repeat(m), *[m.coefficients] * arguments)]
 
 
 def _leaf(expr: Expr) -> _TermBalls:
-    return _named(expr.name) if isinstance(expr, Named) else lambda m: [expr.ball()] * len(m.coefficients)
+    return _named(expr.name) if isinstance(expr, Named) else lambda m: [expr.ball()]
 
 
 def _combine(operation: Operation, operands: list[_TermBalls]) -> _TermBalls:
     rule = RULES[operation.operator].ball
-    return lambda m: list(map(rule, *[operand(m) for operand in operands]))
+
+    def combined(m: Evaluator) -> list[arb]:
+        lists = [operand(m) for operand in operands]
+        return list(islice(map(rule, *map(cycle, lists)), max(map(len, lists))))
+
+    return combined

@@ -74,16 +74,22 @@ class Evaluator:
             fit.covariance,
         )
         self.columns_of, self.estimated, self.entry = fit.columns_of, fit.estimated, fit.entry
-        self.full: Evaluator = origin.full if origin else self
-        self._origin = origin
-        self._family: dict[tuple[str, ...], Evaluator] = origin._family if origin else {}
-        self._family[self.terms] = self
+        self._origin, self._full = origin, origin.full if origin else None
+        # The whole model never refers to itself, so that a fit is freed at once, without the collector.
+        self._smaller: dict[tuple[str, ...], Evaluator] = origin._smaller if origin else {}
+        if origin:
+            self._smaller[self.terms] = self
         self.passes: dict[str, Any] = {}
         """Passes over the rows that several quantities share."""
         self._known: dict[tuple[str, tuple[str, ...]], Named | Phrase] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return _rebuilt, (self.full.fit, self.terms)
+
+    @property
+    def full(self) -> Evaluator:
+        """That of the whole formula."""
+        return self._full or self
 
     @property
     def rows(self) -> RowStore:
@@ -118,7 +124,11 @@ class Evaluator:
         """The model with just these terms of the whole formula, on the same rows."""
         wanted = set(terms)
         ordered = tuple(term for term in self.full.terms if term in wanted)
-        return self._family.get(ordered) or self._like_this(self.fit.restricted(ordered, self.full.fit), self)
+        if ordered == self.full.terms:
+            return self.full
+        return self._smaller.get(ordered) or self._like_this(
+            self.fit.restricted(ordered, self.full.fit), self
+        )
 
     def without(self, term: str) -> Evaluator:
         return self.restricted(other for other in self.terms if other != term)

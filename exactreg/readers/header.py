@@ -27,7 +27,7 @@ def names_found(row: Row, expected: Sequence[str]) -> int:
 
 
 def _filled(row: Row) -> list[str]:
-    return [cell for cell in row if cell.strip()]
+    return list(filter(str.strip, row))
 
 
 def find_header(rows: Sequence[Row], expected: Sequence[str]) -> int:

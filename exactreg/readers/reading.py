@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactreg import limits
-from exactreg.readers.cells.column import PLAIN_NUMBER, BadCell, Column, Labels, MixedCells
+from exactreg.readers.cells.column import PLAIN_NUMBER, BadCell, Column, Labels, MixedCells, ReadCells
 from exactreg.readers.cells.floats import Meaning, read_doubles_together, read_floats
 from exactreg.readers.cells.labels import read_labels
 from exactreg.readers.table import Chunk
@@ -37,14 +37,17 @@ def read_factor(chunk: Chunk, name: str, rules: CellRules, *, among_words: bool 
 def read_columns_together(
     chunk: Chunk, meanings: Mapping[str, Meaning | None]
 ) -> tuple[dict[str, Column], LimbColumn | None]:
-    """The named columns that are quicker to read together, and the column of ones that comes with doubles."""
+    """The named columns that are quicker to read together, and a column of ones that comes with them."""
     columns, ones = _read_doubles(chunk, meanings)
-    as_typed = (name for name, meaning in meanings.items() if name not in columns and meaning != "binary")
-    texts = {
-        name: chunk.columns[name]
-        for name in as_typed
-        if _arrow_type(chunk.columns[name]) == "string" and chunk.marks.get(name, ".") == "."
-    }
+    if len(columns) == len(meanings):
+        return columns, ones
+    texts = {}
+    for name in (name for name, meaning in meanings.items() if name not in columns and meaning != "binary"):
+        if isinstance(cells := chunk.columns[name], ReadCells):
+            if column := cells.column():
+                columns[name], column.mark, ones = column, chunk.marks[name], cells.ones
+        elif _arrow_type(cells) == "string" and chunk.marks.get(name, ".") == ".":
+            texts[name] = cells
     if len(texts) > 1:
         from exactreg.readers.cells import arrow, text
 
@@ -53,7 +56,7 @@ def read_columns_together(
 
 
 def _arrow_type(cells: Any) -> str | None:
-    return None if isinstance(cells, np.ndarray | MixedCells) else str(cells.type)
+    return None if isinstance(cells, np.ndarray | MixedCells | ReadCells) else str(cells.type)
 
 
 def _read_doubles(
@@ -92,6 +95,9 @@ def read_column(chunk: Chunk, name: str, rules: CellRules, *, among_words: bool 
         if name in chunk.marks:
             column.mark = chunk.marks[name]
         return column
+    if isinstance(cells, ReadCells) and rules.floats != "binary" and (read := cells.column()):
+        read.mark = chunk.marks[name]
+        return _without_codes(read, rules)
     import pyarrow as pa
 
     from exactreg.readers.cells import arrow

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactreg.errors import InputError, listed, quoted, suggestion
-from exactreg.readers.cells.column import MixedCells
+from exactreg.readers.cells.column import MixedCells, ReadCells
 from exactreg.readers.cells.labels import tidy
 from exactreg.values.grammar import Mark, is_number
 from exactreg.values.limbs import Indices
@@ -33,7 +33,7 @@ class Chunk:
     """Some consecutive rows, as the source holds them."""
 
     columns: dict[str, Any]
-    """Numpy arrays of numbers with NaN for missing, Arrow arrays, or `MixedCells`."""
+    """Numpy arrays of numbers with NaN for missing, Arrow arrays, `MixedCells`, or `ReadCells`."""
     size: int
     place: Callable[[int], str]
     """Where a row of this chunk stands in its source, for a message."""
@@ -63,6 +63,11 @@ def _take_cells(cells: Any, rows: Indices) -> Any:
     if isinstance(cells, MixedCells):
         doubles = None if cells.doubles is None else cells.doubles[rows]
         return MixedCells(_take_cells(cells.as_written, rows), _take_cells(cells.for_numbers, rows), doubles)
+    if isinstance(cells, ReadCells):
+        missing = None if cells.missing is None else cells.missing[rows]
+        return ReadCells(
+            cells.numbers.take(rows), missing, cells.digit_bits[rows], lambda: _take_cells(cells.text(), rows)
+        )
     from exactreg.readers.cells import arrow
 
     return arrow.whole(cells).take(arrow.from_numpy(rows))

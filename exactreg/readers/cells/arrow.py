@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from exactreg.readers.cells.column import BadCell, sorted_levels
+from exactreg.readers.cells.column import BadCell, ReadCells, sorted_levels
 from exactreg.values.limbs import Indices, Mask
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -105,6 +105,8 @@ def refuse(cells: Any, bad: Mask, fault: str) -> None:
 
 def whole(cells: Any) -> Any:
     """In one piece, with text in the one layout that the other functions take."""
+    if isinstance(cells, ReadCells):
+        return cells.text()
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
     if pa.types.is_large_string(cells.type) or pa.types.is_string_view(cells.type):

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactreg.values.grammar import LITERAL, Mark
-from exactreg.values.limbs import Floats, Indices, Mask, Rows
+from exactreg.values.limbs import Floats, Indices, LimbColumn, Mask, Rows
 from exactreg.values.scattered import Numbers
 
 DOUBLE_NOISE = 2.0**-53
@@ -20,6 +21,9 @@ TYPED_DIGITS = 15
 
 FALSE_AND_TRUE = ("FALSE", "TRUE")
 """The levels of a boolean column."""
+
+USUAL_GAPS = ["", "NA", ".", "#N/A", "N/A", "NULL", "?"]
+"""The commonest of `grammar.MISSING`. A column that has another is read more slowly, as text."""
 
 NOT_A_NUMBER = "is not a number, though other cells of the column are."
 INFINITE = "is infinite. Correct it, or leave it blank."
@@ -96,6 +100,29 @@ class Column:
     """Whether cells such as "None" were taken as missing, which would be levels among other words."""
     order: tuple[str, ...] | None = None
     """The levels of a categorical column, in their declared order."""
+
+
+@dataclass(slots=True)
+class ReadCells:
+    """A column of a text file whose numbers were read straight from the file."""
+
+    numbers: LimbColumn
+    missing: Mask | None
+    digit_bits: NDArray[np.uint32]
+    """As many bits as a cell has significant digits, or none if it is whole."""
+    text: Callable[[], Any]
+    """Gives the cells as Arrow text, for any other use of them."""
+    ones: LimbColumn | None = None
+    """The constant column, if it was made beside the numbers."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def column(self) -> Column | None:
+        """None if all cells are missing, since their words may then be the levels of a factor."""
+        if self.missing is not None and self.missing.all():
+            return None
+        return Column(self.numbers, self.missing, noise=text_noise(int(self.digit_bits.max()).bit_length()))
 
 
 def text_noise(digits: int) -> float:

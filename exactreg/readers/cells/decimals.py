@@ -15,11 +15,11 @@ from exactreg import limits
 from exactreg.readers.cells import arrow
 from exactreg.readers.cells.arrow import Bytes, Counts
 from exactreg.readers.cells.column import Column, text_noise
+from exactreg.readers.cells.digits import WORD_DIGITS, words_of
 from exactreg.values.limbs import SPARE_LIMBS, Floats, Indices, LimbColumn, Mask, Rows, empty_limbs
 from exactreg.values.scattered import Numbers, Scattered
 
-_WORD_DIGITS = 8
-_WIDTH = 4 * _WORD_DIGITS
+_WIDTH = 4 * WORD_DIGITS
 _MOST_DIGITS = _WIDTH - 1
 """So many digits are converted at once. The last byte of the width is for the point."""
 _MOST_ADDED_ZEROS = 12
@@ -106,14 +106,8 @@ def _masks() -> Bytes:
 
 def _from_digits(digits: Bytes, count: int, negative: Mask) -> LimbColumn:
     """The numbers whose digits, at most `count` of them, are these rows. The array is overwritten."""
-    # Two neighbours are seen as one integer. One multiplication then puts the number that they form into
-    # its upper half. Digits become pairs, pairs become fours, and fours become numbers of eight digits.
-    for size in (1, 2, 4):
-        neighbours = digits.view(f"<u{2 * size}")
-        neighbours *= (10**size << 8 * size) + 1
-        neighbours >>= 8 * size
-    used = -(-count // _WORD_DIGITS)
-    words = digits.view("<i8").reshape(len(negative), -1).T[-used:].astype(np.float64, order="C")
+    used = -(-count // WORD_DIGITS)
+    words = words_of(digits).reshape(len(negative), -1).T[-used:].astype(np.float64, order="C")
     words *= (1 - 2 * negative.view(np.int8)).astype(np.float64)
     powers = _powers_of_words(used)
     limbs = empty_limbs(len(powers), len(negative))
@@ -124,7 +118,7 @@ def _from_digits(digits: Bytes, count: int, negative: Mask) -> LimbColumn:
 @cache
 def _powers_of_words(count: int) -> Floats:
     """The limbs of 10^(8k), for falling k. Four products of a limb and eight digits add up exactly."""
-    powers = [10 ** (_WORD_DIGITS * k) for k in reversed(range(count))]
+    powers = [10 ** (WORD_DIGITS * k) for k in reversed(range(count))]
     return LimbColumn.from_integers(np.array(powers, dtype=object)).limbs
 
 

@@ -32,6 +32,8 @@ _USUAL_BINARY_LIMBS, _MOST_PLAIN_LIMBS = 4, 10
 _MOST_USUAL_PLACES = 9
 _USUAL_POWERS = np.array([[float(10**places)] for places in range(_MOST_USUAL_PLACES + 1)])
 _FIRST_ROWS = 4
+_ROUNDER = 1.5 * 2.0**52
+"""Adding and subtracting it rounds a double of up to 15 digits to a whole number, in little time."""
 _CELLS_AT_ONCE = 1 << 15
 """Short columns are worked together, up to this size, which stays in the cache."""
 
@@ -72,8 +74,10 @@ def _first_places(columns: Sequence[Floats]) -> dict[int, int]:
     for j, cells in enumerate(columns):
         places, power = 0, 1.0
         for cell in cells[:_FIRST_ROWS].tolist():
-            # A missing cell is NaN, which compares as no gap at all.
-            while places <= _MOST_USUAL_PLACES and abs((cell * power + 0.5) // 1 / power - cell) > 0:
+            # A missing cell is NaN, which is not equal to itself.
+            while (
+                cell * power + _ROUNDER - _ROUNDER
+            ) / power != cell == cell and places <= _MOST_USUAL_PLACES:
                 places, power = places + 1, power * 10
         if places <= _MOST_USUAL_PLACES:
             found[j] = places

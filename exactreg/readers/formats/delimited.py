@@ -7,9 +7,9 @@ import io
 import math
 import re
 import zlib
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -18,7 +18,7 @@ import numpy as np
 
 from exactreg import limits
 from exactreg.errors import InputError, quoted
-from exactreg.readers.cells.column import TYPED_DIGITS
+from exactreg.readers.cells.column import TYPED_DIGITS, USUAL_GAPS, ReadCells
 from exactreg.readers.cells.marks import decimal_marks
 from exactreg.readers.formats import text_layout
 from exactreg.readers.formats.text_layout import TextRow
@@ -38,8 +38,6 @@ _FEWEST_BYTES_TO_SPLIT = 1 << 21
 _SMALL_BLOCK = 1 << 13
 _EIGHT_TIMES_TRUE = 0x0101010101010101
 _GZIP = b"\x1f\x8b"
-_USUAL_GAPS = ["", "NA", ".", "#N/A", "N/A", "NULL", "?"]
-"""The commonest of `grammar.MISSING`. Any other makes Arrow give up, and the column is then read as text."""
 
 
 def encoding_of(content: bytes, label: str, encodings: Sequence[str] = _ENCODINGS) -> str:
@@ -65,7 +63,7 @@ class _Wanted(NamedTuple):
     marks: dict[str, Mark]
     doubles: frozenset[int]
     """The columns that Arrow may read as doubles, all of which have the decimal mark `mark`."""
-    mark: str
+    mark: Mark
 
 
 class Delimited(DataSource):
@@ -88,6 +86,7 @@ class Delimited(DataSource):
         limits.LINE_LENGTH.check(len(longest), label, longest)
         self.layout = text_layout.find_layout("".join(head).lstrip("\ufeff"), label, options.expected)
         self.names, self.separator = self.layout.names, self.layout.separator
+        self._blank_row = re.compile(rb'\n(?:[%b \t]|"")+(?![^\n])' % re.escape(self.separator.encode()))
 
     def advice_on_names(self) -> str:
         if all(name.isascii() for name in self.names):
@@ -186,7 +185,7 @@ class Delimited(DataSource):
             marks = decimal_marks(
                 {x: sample[p] for x, p in positions.items()}, as_text, unused, self.separator
             )
-        mark = "," if "," in marks.values() else "."
+        mark: Mark = "," if "," in marks.values() else "."
         numeric = {p for x, p in positions.items() if marks[x] == mark and _suits_arrow(sample[p], mark)}
         wanted = _Wanted(positions, marks, frozenset(numeric - {positions[name] for name in as_text}), mark)
         for number, (block, share) in enumerate(self._blocks()):
@@ -203,22 +202,23 @@ class Delimited(DataSource):
 
         from exactreg.readers.cells import arrow
 
-        has_letters = np.frombuffer(data, np.uint8).max(initial=0) > ord(";") or b"#" in data
-        leading = range(min(LABEL_COLUMNS, len(self.names)) if has_letters else 0)
+        leading, may_have_labels = range(LABEL_COLUMNS)[: len(self.names)], cache(partial(_has_letters, data))
+        if not wanted.doubles.issuperset(leading) and not may_have_labels():
+            leading = range(0)
         used = sorted({*wanted.positions.values(), *leading})
-        try:
+        cells = None
+        with suppress(pa.ArrowInvalid):
             cells = self._parse(data, used, wanted)
-        except pa.ArrowInvalid:
-            cells = None
-        if cells is None or all(map(_has_blank, cells.values())):
-            data = re.sub(rb'(?m)^(?:[%b \t]|"")+$' % re.escape(self.separator.encode()), b"", data)
+        if cells is None or (_may_have_blank_row(cells.values()) and self._blank_row.search(b"\n" + data)):
+            data = self._blank_row.sub(b"\n", b"\n" + data)[1:]
             try:
                 cells = self._parse(data, used, wanted)
             except pa.ArrowInvalid as error:
                 raise self._uneven_row(number, error) from None
         size = len(cells[used[0]])
         if (
-            b'"' in data
+            not any(isinstance(own, ReadCells) for own in cells.values())
+            and b'"' in data
             and np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) > size
             and (row := self.layout.stray_quote(block)) is not None
         ):
@@ -227,10 +227,10 @@ class Delimited(DataSource):
                 "Close or remove it."
             )
         columns = {
-            name: arrow.to_numpy(cells[p]) if size and arrow.is_numeric(cells[p]) else cells[p]
+            name: arrow.to_numpy(cells[p]) if size and _is_doubles(cells[p]) else cells[p]
             for name, p in wanted.positions.items()
         }
-        labels = [(self.names[p], cells[p]) for p in leading if arrow.is_text(cells[p].type)]
+        labels = [(self.names[p], cells[p]) for p in leading if _is_text(cells[p]) and may_have_labels()]
         return Chunk(columns, size, partial(self._place, number), wanted.marks, False, not number, labels)
 
     def _small_table(self, data: bytes, wanted: _Wanted) -> Floats | None:
@@ -251,15 +251,24 @@ class Delimited(DataSource):
             return None
 
     def _parse(self, data: bytes, used: list[int], wanted: _Wanted) -> dict[int, Any]:
-        """Cells as text, or as doubles where the text is so short that doubles give it back."""
+        """Doubles where the text is so short that doubles give it back; else long decimals; else text."""
         import pyarrow as pa
 
         if wanted.doubles and _all_short(data, wanted.mark):
-            try:
+            with suppress(pa.ArrowInvalid):
                 return self._read(data, used, wanted.doubles, wanted.mark)
-            except pa.ArrowInvalid:
-                pass
+        elif wanted.doubles:
+            return self._with_long_decimals(data, used, wanted)
         return self._read(data, used, frozenset(), ".")
+
+    def _with_long_decimals(self, data: bytes, used: list[int], wanted: _Wanted) -> dict[int, Any]:
+        from exactreg.readers.formats.long_decimals import read_long_decimals
+
+        as_text = cache(partial(self._read, data, sorted(wanted.doubles), frozenset(), "."))
+        width = len(self.names)
+        found = read_long_decimals(data, self.separator, width, sorted(wanted.doubles), wanted.mark, as_text)
+        others = [p for p in used if p not in found]
+        return found | self._read(data, others, frozenset(), ".") if others else found
 
     def _read(self, data: bytes, used: list[int], doubles: frozenset[int], mark: str) -> dict[int, Any]:
         import pyarrow as pa
@@ -278,7 +287,7 @@ class Delimited(DataSource):
             pyarrow.csv.ConvertOptions(
                 include_columns=list(map(str, used)),
                 column_types={str(p): pa.float64() if p in doubles else pa.string() for p in used},
-                null_values=_USUAL_GAPS,
+                null_values=USUAL_GAPS,
                 strings_can_be_null=False,
                 decimal_point=mark,
                 check_utf8=False,
@@ -298,6 +307,11 @@ class Delimited(DataSource):
         return InputError(f"{self.label} cannot be read as a table: {quoted(error, 200)}.")
 
 
+def _has_letters(data: bytes) -> bool:
+    """The # of a comment counts as one."""
+    return bool(np.frombuffer(data, np.uint8).max(initial=0) > ord(";")) or b"#" in data
+
+
 def _count_quotes(text: bytes) -> int:
     """Where most cells are quoted, this is five times as fast as `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"')))
@@ -310,19 +324,33 @@ def _suits_arrow(cells: Sequence[str], mark: str) -> bool:
     return not has_others and any(map(grammar.is_number, cells))
 
 
-def _has_blank(cells: Any) -> bool:
+def _is_doubles(cells: Any) -> bool:
+    return not isinstance(cells, ReadCells) and cells.type == "double"
+
+
+def _is_text(cells: Any) -> bool:
+    return not isinstance(cells, ReadCells) and cells.type == "string"
+
+
+def _may_have_blank_row(columns: Iterable[Any]) -> bool:
     from exactreg.readers.cells import arrow
 
-    if not arrow.is_text(cells.type):
-        return bool(cells.null_count)
-    return bool(len(cells)) and not np.diff(arrow.offsets(cells)).all()
+    is_blank = np.ones(1, np.bool_)
+    for cells in columns:
+        if isinstance(cells, ReadCells):
+            own = cells.missing
+        else:
+            own = arrow.nulls(cells) if _is_doubles(cells) else np.diff(arrow.offsets(cells)) == 0
+        if own is None or not (is_blank := is_blank & own).any():
+            return False
+    return True
 
 
 def _all_short(data: bytes, mark: str) -> bool:
     """Whether no number has more than 15 digits, or three digits in its exponent."""
     # In parts that stay in the cache, and overlap by more than such a number.
     parts = (data[start : start + _CACHED_BYTES + 32] for start in range(0, len(data), _CACHED_BYTES))
-    return all(_is_short(part, mark) for part in parts)
+    return _is_short(data[:_SMALL_BLOCK], mark) and all(_is_short(part, mark) for part in parts)
 
 
 def _is_short(data: bytes, mark: str) -> bool:

@@ -208,14 +208,14 @@ class Gram:
     def entry(self, i: int, j: int) -> fmpq:
         return self.scales[i] * self.scales[j] * self.unit * self.integers[i, j]
 
-    def block(self, rows: Sequence[int], columns: Sequence[int]) -> fmpz_mat:
-        """Some of the integers, before scaling."""
+    def block(self, rows: Sequence[int], columns: Sequence[int], kind: Any = fmpz_mat) -> Any:
+        """Some of the integers, before scaling, as that kind of FLINT's matrices."""
         if len(rows) * len(columns) <= _MOST_ENTRIES_LOOPED:
-            return fmpz_mat(len(rows), len(columns), [self.integers[i, j] for i in rows for j in columns])
+            return kind(len(rows), len(columns), [self.integers[i, j] for i in rows for j in columns])
         integers = self.integers.take(rows, 0).take(columns, 1)
         if rows == columns and len(rows) >= _FEWEST_ROWS_MIRRORED:
             integers = mirrored(np.frompyfunc(fmpz, 1, 1), integers)
-        return fmpz_mat(len(rows), len(columns), integers.ravel().tolist())
+        return kind(len(rows), len(columns), integers.ravel().tolist())
 
     def restricted(self, size: int) -> Gram:
         """Of the first so many columns."""

@@ -95,8 +95,8 @@ class Moments:
 
     def block(self, rows: Sequence[int], columns: Sequence[int]) -> arb_mat:
         """The same block, enclosed. Its scales are those of `gram` afterwards."""
-        if self.is_exact([*rows, *columns]):
-            return arb_mat(self.integers(rows, columns))
+        if not self.inexact or self.is_exact([*rows, *columns]):
+            return self.gram.block(rows, columns, arb_mat)
         gram = self._sharp_enough()
         block = arb_mat(self.integers(rows, columns))
         for r, i in enumerate(rows):

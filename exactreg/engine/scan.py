@@ -102,7 +102,9 @@ class Sums:
 
 
 def _assumptions(schema: Schema) -> frozenset[object]:
-    return frozenset((key, x.binary, x.levels, x.orders) for key, x in schema.items() if x.binary or x.levels)
+    return frozenset(
+        [(key, x.binary, x.levels, x.orders) for key, x in schema.items() if x.binary or x.levels]
+    )
 
 
 def row_weights(batch: Batch, request: ReadOptions) -> LimbColumn | None:

@@ -23,7 +23,7 @@ from exactreg.model.options import (
 from exactreg.model.sample import Sample, no_formula, read_sample
 from exactreg.readers.bundled import bundled_case
 from exactreg.readers.dask_frame import DaskFrame
-from exactreg.readers.sources import open_table
+from exactreg.readers.sources import is_path, open_table
 from exactreg.readers.table import DataSource
 
 
@@ -35,16 +35,16 @@ def load_sample(
     `keeps_rows` says that the rows will be needed again, as for robust errors.
     """
     check_options(options)
-    is_formula = isinstance(formula, str) and "~" in formula
-    if isinstance(data, str) and "~" in data[1:] and formula is not None and not is_formula:
-        raise InputError('the data comes first, and then the formula, as in fit(data, "y ~ x").')
-    if not isinstance(formula, str | None):
-        raise InputError('the formula is text, such as "y ~ x". For arrays, use fit_xy(X, y).')
     label = None
+    if formula is not None and not (isinstance(formula, str) and "~" in formula):
+        if isinstance(data, str) and "~" in data[1:]:
+            raise InputError('the data comes first, and then the formula, as in fit(data, "y ~ x").')
+        if not isinstance(formula, str):
+            raise InputError('the formula is text, such as "y ~ x". For arrays, use fit_xy(X, y).')
     if case := bundled_case(data):
         settings = tomllib.loads(case.read_text(encoding="utf-8"))
         label, data, formula = data, case.parent / settings["data"], formula or settings["formula"]
-    if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".toml"):
+    if is_path(data) and os.fspath(data).lower().endswith(".toml"):
         from exactreg.model.summary_file import read_summary
 
         return read_summary(os.fspath(data), formula, options)
@@ -52,7 +52,7 @@ def load_sample(
         table = open_table(data, file_options(options))
         raise no_formula(table.label, [name for name in table.names if name])
     request = _request(formula, (), options, keeps_rows)
-    table = open_table(data, file_options(options, request.columns))
+    table = data if isinstance(data, DataSource) else open_table(data, file_options(options, request.columns))
     _check_names(table, request)
     if "." in formula:
         request = _request(formula, _other_columns(table, formula, request), options, keeps_rows)

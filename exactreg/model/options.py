@@ -57,8 +57,9 @@ def check_options(options: DataOptions) -> None:
 
 
 def cluster_columns(options: DataOptions) -> tuple[str, ...]:
-    given = options.get("cluster")
-    names = [] if given is None else [given] if isinstance(given, str) else given
+    if (given := options.get("cluster")) is None:
+        return ()
+    names = [given] if isinstance(given, str) else given
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names[:3]):
         raise InputError("cluster is the name of a column, or a list of two. Add the clusters to the data.")
     if len(distinct := tuple(dict.fromkeys(names))) > 2:

@@ -43,6 +43,11 @@ def may_hold_text(cells: Any) -> bool:
     return any(word in kind for word in ("string", "categorical", "enum"))
 
 
+def is_plain_array(cells: Any) -> bool:
+    """Whether it is a numpy array of doubles, which a chunk takes as it is."""
+    return type(cells) is np.ndarray and cells.ndim == 1 and cells.dtype.char == "d"
+
+
 def as_cells(cells: Any, place: Place) -> Any:
     if isinstance(cells, MixedCells):
         return cells

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from exactreg import limits
 from exactreg.errors import InputError, quoted
 from exactreg.readers.cells.column import MixedCells
 from exactreg.readers.cells.marks import decimal_marks
-from exactreg.readers.containers import as_cells, class_has, may_hold_text
+from exactreg.readers.containers import as_cells, class_has, is_plain_array, may_hold_text
 from exactreg.readers.header import HEAD_ROWS, LABEL_COLUMNS
 from exactreg.readers.table import Chunk, DataSource, Piece, chunk_rows, clean_name
 from exactreg.values.grammar import Mark
@@ -56,7 +56,8 @@ class Columns(DataSource):
 
     def _column(self, position: int, used: int) -> Any:
         if position not in self.prepared:
-            cells = as_cells(self.columns[position], partial(self._column_place, position))
+            if not is_plain_array(cells := self.columns[position]):
+                cells = as_cells(cells, partial(self._column_place, position))
             if isinstance(cells, np.ndarray) and len(cells) * used <= _LARGEST_COPY:
                 cells = cells.copy()
             self.columns[position] = cells
@@ -78,7 +79,8 @@ class Columns(DataSource):
         return [(name, cells) for name, cells in found if cells is not None]
 
     def pieces(self, columns: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Piece]:
-        arrays = {name: self._column(self.position(name), len(columns)) for name in columns}
+        used = len(columns)
+        arrays = {name: self._column(self.position(name), used) for name in columns}
         size = len(arrays[columns[0]])
         for name, cells in arrays.items():
             if len(cells) != size:
@@ -87,7 +89,7 @@ class Columns(DataSource):
                     f"has {size}. Columns must be equally long."
                 )
         marks = text_marks(arrays, as_text, self.decimal)
-        step = -(-size // (size // chunk_rows(len(columns)) + 1)) or 1
+        step = -(-size // (size // chunk_rows(used) + 1)) or 1
         for start in range(0, size, step):
             rows = slice(start, start + step)
             sliced = arrays if step == size else {name: cells[rows] for name, cells in arrays.items()}
@@ -169,6 +171,12 @@ def _as_ones_and_zeros(cells: Any) -> Any:
     return cells
 
 
+@lru_cache(maxsize=8)
+def _predictor_names(count: int) -> tuple[str, ...]:
+    limits.COLUMNS.check(count, "X", f"{count} columns")
+    return tuple(f"x{j + 1}" for j in range(count))
+
+
 def from_arrays(predictors: Any, others: Mapping[str, Any]) -> Columns:
     if hasattr(predictors, "columns"):
         columns = from_object(predictors).columns
@@ -178,7 +186,6 @@ def from_arrays(predictors: Any, others: Mapping[str, Any]) -> Columns:
         if matrix.ndim not in (1, 2):
             raise InputError(f"X has {matrix.ndim} dimensions. Give one row per observation.")
         columns = list(matrix.T) if matrix.ndim == 2 else [matrix]
-    limits.COLUMNS.check(len(columns), "X", f"{len(columns)} columns")
+    names = [*_predictor_names(len(columns)), *others]
     columns = list(map(_as_ones_and_zeros, columns))
-    names = [*(f"x{j + 1}" for j in range(len(columns))), *others]
     return Columns("the data", names, [*columns, *others.values()], may_have_totals=False)

@@ -40,12 +40,16 @@ _BY_SIGNATURE = {
 _SIGNATURE_BYTES = max(map(len, _BY_SIGNATURE))
 
 
+def is_path(data: object) -> bool:
+    return isinstance(data, str) or hasattr(type(data), "__fspath__")
+
+
 def open_table(data: Any, options: FileOptions) -> DataSource:
     if isinstance(data, DataSource):
         return data
     if type(data).__module__.startswith("dask"):
         return DaskFrame(data, options.decimal)
-    if not isinstance(data, str | os.PathLike):
+    if not is_path(data):
         return from_object(data, options.decimal)
     name = os.fspath(data)
     if name == "-":

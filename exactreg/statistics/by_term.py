@@ -69,6 +69,8 @@ def _leaf(expr: Expr) -> _TermBalls:
 
 def _combine(operation: Operation, operands: list[_TermBalls]) -> _TermBalls:
     rule = RULES[operation.operator].ball
+    if len(operands) == 1:
+        return lambda m: list(map(rule, operands[0](m)))
 
     def combined(m: Evaluator) -> list[arb]:
         lists = [operand(m) for operand in operands]

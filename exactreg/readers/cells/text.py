@@ -191,10 +191,10 @@ def _without_thousands(cells: Any) -> Any | None:
     text, bounds = arrow.characters(cells), arrow.offsets(cells)
     if b"e" in text or b"E" in text:
         return None
-    characters, point = np.frombuffer(text, np.uint8), arrow.values(pc.find_substring(cells, "."))
+    characters = np.frombuffer(text, np.uint8)
     leading = characters.take(bounds[:-1], mode="clip")
     starts = bounds[:-1] + ((leading == ord("-")) | (leading == ord("+")))
-    ends = np.where(point < 0, bounds[1:], bounds[:-1] + point)
+    ends = _ends_of_whole_parts(cells, text, bounds)
     lengths = ends - starts
     # A cell with a comma before its last three digits must have one in every fourth place.
     counts = (lengths >> 2) * ((lengths > 4) & (characters.take(ends - 4, mode="clip") == ord(",")))
@@ -206,6 +206,18 @@ def _without_thousands(cells: Any) -> Any | None:
             return None
     digits, removed = text.translate(None, b","), np.concatenate([[0], counts.cumsum()])
     return arrow.from_characters(digits, bounds - removed) if len(text) - len(digits) == removed[-1] else None
+
+
+def _ends_of_whole_parts(cells: Any, text: bytes, bounds: arrow.Counts) -> arrow.Counts:
+    """Where each cell's point stands in the text, or else its end. Most columns have fixed places."""
+    if (first := text.find(b".")) < 0:
+        return bounds[1:]
+    guess: arrow.Counts = bounds[1:] - (bounds[1] - first)
+    is_inside = first < bounds[1] and (guess >= bounds[:-1]).all()
+    if is_inside and (np.frombuffer(text, np.uint8).take(guess) == ord(".")).all():
+        return guess
+    point = arrow.values(pc.find_substring(cells, "."))
+    return np.where(point < 0, bounds[1:], bounds[:-1] + point)
 
 
 def _read_any_spelling(cells: Any, missing: Mask, mark: Mark) -> NumericText | None:

@@ -260,3 +260,12 @@ def test_a_transport_file_that_was_cut_short(version, tmp_path):
 def test_text_that_could_be_taken_for_something_else(name, content, formula, tmp_path):
     (tmp_path / name).write_bytes(content)
     assert fractions(exactreg.fit(tmp_path / name, formula))[1] == Fraction(17, 7)
+
+
+def test_a_large_matrix_gives_the_same_stored_by_rows_or_by_columns():
+    random = np.random.default_rng(3)
+    x, y = random.normal(size=(60_000, 18)).round(2), random.normal(size=60_000).round(1)
+    x[20_000, 1], x[[5, 59_999], 17], x[40_000, 3], x[30_000, 4] = np.nan, np.nan, 0.12345, 98_765.43
+    by_rows, by_columns = (exactreg.fit_xy(np.array(x, order=order), y) for order in "CF")
+    assert by_rows["n"] == 60_000 - 3
+    assert [b.fraction for b in by_rows.coef.values()] == [b.fraction for b in by_columns.coef.values()]

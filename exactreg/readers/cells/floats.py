@@ -36,6 +36,8 @@ _ROUNDER = 1.5 * 2.0**52
 """Adding and subtracting it rounds a double of up to 15 digits to a whole number, in little time."""
 _CELLS_AT_ONCE = 1 << 15
 """Short columns are worked together, up to this size, which stays in the cache."""
+_STRIDED_COLUMNS, _STRIDED_CELLS, _WIDE_STRIDE = 16, 1 << 17, 48
+"""So are the columns of a matrix that is stored by rows, since reading one of them loads its neighbours."""
 
 
 def read_doubles_together(
@@ -53,9 +55,12 @@ def read_doubles_together(
         typed, others = list(places), [j for j in range(len(columns)) if j not in places]
         limbs = np.empty((_USUAL_BINARY_LIMBS * len(others) + len(typed) + 1, size))
         limbs[-1], wholes, step = 1, limbs[-1 - len(typed) : -1], max(1, _CELLS_AT_ONCE // size)
+        scale = _scale_to_whole
+        if size * len(typed) > _STRIDED_CELLS and any(columns[j].strides[0] >= _WIDE_STRIDE for j in typed):
+            scale, step = _scale_in_parts, _STRIDED_COLUMNS
         for start in range(0, len(typed), step):
             some, out = typed[start : start + step], wholes[start : start + step]
-            sizes, gaps = _scale_to_whole([columns[j] for j in some], [places[j] for j in some], out)
+            sizes, gaps = scale([columns[j] for j in some], [places[j] for j in some], out)
             for j, whole, largest, missing in zip(some, out, sizes, gaps, strict=True):
                 if largest < 10.0 ** (TYPED_DIGITS - 1):
                     found[j] = Column(LimbColumn.from_whole(whole, largest, _UNITS[places[j]]), missing)
@@ -104,6 +109,22 @@ def _scale_to_whole(
     else:
         sizes = np.maximum(out.max(axis=1), -out.min(axis=1))  # This spares a large temporary array.
     return sizes.tolist(), gaps
+
+
+def _scale_in_parts(
+    columns: Sequence[Floats], places: list[int], out: Floats
+) -> tuple[list[float], list[Mask | None]]:
+    """The same, a few rows at a time."""
+    sizes, missing = [], np.zeros(out.shape, np.bool_)
+    gaps: list[Mask | None] = [None] * len(columns)
+    for start in range(0, out.shape[1], step := _STRIDED_CELLS // len(columns)):
+        rows = slice(start, start + step)
+        own_sizes, own_gaps = _scale_to_whole([cells[rows] for cells in columns], places, out[:, rows])
+        sizes.append(own_sizes)
+        for j, own in enumerate(own_gaps):
+            if own is not None:
+                gaps[j], missing[j, rows] = missing[j], own
+    return np.max(sizes, axis=0).tolist(), gaps
 
 
 def read_floats(cells: NDArray[Any], meaning: Meaning | None, room: Floats | None = None) -> Column:

@@ -37,7 +37,7 @@ _ROUNDER = 1.5 * 2.0**52
 _CELLS_AT_ONCE = 1 << 15
 """Short columns are worked together, up to this size, which stays in the cache."""
 _STRIDED_COLUMNS, _STRIDED_CELLS, _WIDE_STRIDE = 16, 1 << 17, 48
-"""So are the columns of a matrix that is stored by rows, since reading one of them loads its neighbours."""
+"""The columns of a matrix stored by rows are worked together too, as reading one loads its neighbours."""
 
 
 def read_doubles_together(

@@ -89,7 +89,7 @@ class FloatInverse:
 
     @staticmethod
     def of_limbs(limbs: Floats) -> FloatInverse | None:
-        """For a matrix of integers, by limb, row and column. None may have over `LARGEST_EXPONENT` bits."""
+        """For a matrix of integers, by limb, row and column, with at most `LARGEST_EXPONENT` bits each."""
         return FloatInverse._of(*mirrored(_high_and_low, limbs))
 
     @staticmethod

@@ -55,7 +55,7 @@ def on_all_cores(function: Callable[[A], B], items: Iterable[A]) -> Generator[B,
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    # This thread is one of the workers, since it would otherwise take turns with them on their cores.
+    # This thread works too, so that there are no more busy threads than cores.
     with _single_threaded_blas(), ThreadPoolExecutor(cores - 1) as pool:
         waiting: deque[_Job[B]] = deque()
         for item in chain((first.pop(0) for _ in range(2)), remaining):
@@ -78,9 +78,8 @@ class _Job(Generic[B]):
             self.future = type(self.future)()
             try:
                 self.future.set_result(self.work())
-            except (
-                Exception
-            ) as error:  # It is raised in its turn, so that the first fault is the one reported.
+            except Exception as error:
+                # It is raised when its result is due, so that the fault of the earliest item is reported.
                 self.future.set_exception(error)
 
 

@@ -44,8 +44,8 @@ def read_columns_together(
     texts = {}
     for name in (name for name, meaning in meanings.items() if name not in columns and meaning != "binary"):
         if isinstance(cells := chunk.columns[name], ReadCells):
-            if column := cells.column():
-                columns[name], column.mark, ones = column, chunk.marks[name], cells.ones
+            if column := cells.column(chunk.marks[name]):
+                columns[name], ones = column, cells.ones
         elif _arrow_type(cells) == "string" and chunk.marks.get(name, ".") == ".":
             texts[name] = cells
     if len(texts) > 1:
@@ -95,8 +95,11 @@ def read_column(chunk: Chunk, name: str, rules: CellRules, *, among_words: bool 
         if name in chunk.marks:
             column.mark = chunk.marks[name]
         return column
-    if isinstance(cells, ReadCells) and rules.floats != "binary" and (read := cells.column()):
-        read.mark = chunk.marks[name]
+    if (
+        isinstance(cells, ReadCells)
+        and rules.floats != "binary"
+        and (read := cells.column(chunk.marks[name]))
+    ):
         return _without_codes(read, rules)
     import pyarrow as pa
 

@@ -88,7 +88,7 @@ class Evaluator:
 
     @property
     def full(self) -> Evaluator:
-        """That of the whole formula."""
+        """The evaluator of the whole formula."""
         return self._full or self
 
     @property

@@ -109,7 +109,7 @@ class ReadCells:
     numbers: LimbColumn
     missing: Mask | None
     digit_bits: NDArray[np.uint32]
-    """As many bits as a cell has significant digits, or none if it is whole."""
+    """For each cell, an integer whose bit length is its count of significant digits; 0 for a whole number."""
     text: Callable[[], Any]
     """Gives the cells as Arrow text, for any other use of them."""
     ones: LimbColumn | None = None
@@ -118,11 +118,12 @@ class ReadCells:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def column(self) -> Column | None:
+    def column(self, mark: Mark) -> Column | None:
         """None if all cells are missing, since their words may then be the levels of a factor."""
         if self.missing is not None and self.missing.all():
             return None
-        return Column(self.numbers, self.missing, noise=text_noise(int(self.digit_bits.max()).bit_length()))
+        most_digits = int(self.digit_bits.max()).bit_length()
+        return Column(self.numbers, self.missing, noise=text_noise(most_digits), mark=mark)
 
 
 def text_noise(digits: int) -> float:

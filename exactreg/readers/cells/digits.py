@@ -9,7 +9,7 @@ WORD_DIGITS = 8
 
 
 def words_of(digits: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """The array is overwritten."""
+    """The number that each eight of these digits form. The array of digits is overwritten."""
     # Two neighbours are seen as one integer. One multiplication then puts the number that they form into
     # its upper half. Digits become pairs, pairs become fours, and fours become numbers of eight digits.
     for size in (1, 2, 4):

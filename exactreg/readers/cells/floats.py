@@ -75,16 +75,14 @@ def read_doubles_together(
 
 def _first_places(columns: Sequence[Floats]) -> dict[int, int]:
     """By position, for each column whose first cells are short decimals, the places that these need."""
-    found = {}
+    found, most = {}, _MOST_USUAL_PLACES
     for j, cells in enumerate(columns):
         places, power = 0, 1.0
         for cell in cells[:_FIRST_ROWS].tolist():
-            # A missing cell is NaN, which is not equal to itself.
-            while (
-                cell * power + _ROUNDER - _ROUNDER
-            ) / power != cell == cell and places <= _MOST_USUAL_PLACES:
+            # A missing cell is NaN, for which the comparison is false.
+            while abs((cell * power + _ROUNDER - _ROUNDER) / power - cell) > 0 and places <= most:
                 places, power = places + 1, power * 10
-        if places <= _MOST_USUAL_PLACES:
+        if places <= most:
             found[j] = places
     return found
 
@@ -114,7 +112,7 @@ def _scale_to_whole(
 def _scale_in_parts(
     columns: Sequence[Floats], places: list[int], out: Floats
 ) -> tuple[list[float], list[Mask | None]]:
-    """The same, a few rows at a time."""
+    """`_scale_to_whole` on a few rows at a time, so that those rows stay in the cache for all columns."""
     sizes, missing = [], np.zeros(out.shape, np.bool_)
     gaps: list[Mask | None] = [None] * len(columns)
     for start in range(0, out.shape[1], step := _STRIDED_CELLS // len(columns)):

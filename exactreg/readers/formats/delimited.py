@@ -308,7 +308,7 @@ class Delimited(DataSource):
 
 
 def _has_letters(data: bytes) -> bool:
-    """The # of a comment counts as one."""
+    """Whether the text has a letter, or a # that may begin a comment."""
     return bool(np.frombuffer(data, np.uint8).max(initial=0) > ord(";")) or b"#" in data
 
 

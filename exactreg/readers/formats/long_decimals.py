@@ -19,18 +19,25 @@ from numpy.typing import NDArray
 
 from exactreg.readers.cells.column import PLAIN_NUMBER, USUAL_GAPS, ReadCells
 from exactreg.readers.cells.digits import WORD_DIGITS, words_of
-from exactreg.readers.formats.splitting import LONGEST_CELL, Spans, code, first_in_each, split_rows
+from exactreg.readers.formats.splitting import (
+    LONGEST_CELL,
+    Spans,
+    code,
+    first_in_each,
+    split_rows,
+    trailing_zeros,
+)
 from exactreg.values.limbs import SPARE_LIMBS, Floats, LimbColumn, Mask
 
 _WHOLE_DIGITS, _PLACES = 7, 24
 _WIDTH = _WHOLE_DIGITS + 1 + _PLACES
-"""A row has a zero in the place of the decimal mark."""
+"""Each cell becomes a row of so many digits, with a zero in the place of the decimal mark."""
 _LENGTHS = LONGEST_CELL + 1
 _WORD_EXPONENTS = (-1, -8, -16, -24)
 _BYTES_AT_ONCE = 3 << 19
 """Fewer would stay in a nearer cache, but threads lose much time in taking turns between short steps."""
 _CELLS_PER_ODD_ONE = 100
-"""Python reads a cell such as 1.5e-05. A column that has more of them is left to be read as text."""
+"""Cells such as 1.5e-05 are read one by one. If over one in so many is such, the column is read as text."""
 
 
 class _Part(NamedTuple):
@@ -89,7 +96,7 @@ def _in_parts(block: bytes) -> Iterator[memoryview]:
 
 
 def _read_part(cells: Spans, mark: str, is_suited: Mask) -> _Part:
-    """It clears `is_suited` for a column with a cell that it cannot read."""
+    """Read these cells, and set `is_suited` to false for each column with a cell that cannot be read so."""
     count = len(is_suited)
     negative = cells.codes.take(cells.starts) == code("-")
     point = first_in_each(cells, mark)
@@ -142,7 +149,7 @@ def _places_and_digits(nonzero_places: NDArray[np.uint32]) -> tuple[list[int], N
     """The decimal places that each column needs, and the `digit_bits` of its cells."""
     fractions = nonzero_places & (1 << _PLACES) - 1
     unbroken = ((nonzero_places ^ fractions) >> 1 | fractions) * (fractions != 0)
-    unbroken >>= np.bitwise_count(~unbroken & unbroken - 1)
+    unbroken >>= trailing_zeros(unbroken)
     used = np.bitwise_or.reduce(fractions, axis=1).tolist()
     places = [_PLACES + 1 - (bits & -bits).bit_length() if bits else 0 for bits in used]
     return places, unbroken

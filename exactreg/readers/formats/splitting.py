@@ -18,7 +18,7 @@ class Spans(NamedTuple):
     """Cell r is codes[starts[r] : starts[r] + lengths[r]]. The cells come row by row."""
 
     codes: NDArray[np.int8]
-    """The text less the code of "0", so that each digit has its value; and a margin on either side."""
+    """The bytes of the text, with a margin on either side. The code of "0" is subtracted from each."""
     starts: Indices
     lengths: NDArray[np.uint8]
 
@@ -84,11 +84,17 @@ def _sparse_positions(mask: Mask) -> Indices:
     return positions.take(bits >> 3) + (bits & 7)
 
 
+def trailing_zeros(bits: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """How many zero bits stand below the lowest bit that is set. For 0 it is 32."""
+    counts: NDArray[np.uint8] = np.bitwise_count(~bits & bits - 1)
+    return counts
+
+
 def first_in_each(cells: Spans, character: str) -> NDArray[np.uint8]:
     """Where the character first stands in each cell, or else the cell's length."""
     packed = np.packbits(cells.codes == code(character), bitorder="little")
     # Windows of 64 bits begin at every 32nd bit, so one of them holds the 32 bits from a cell's start.
     windows = np.ndarray(len(packed) // 4 - 1, "<u8", packed, strides=4).copy()
     bits = (windows.take(cells.starts >> 5) >> (cells.starts & 31).view(np.uint64)).astype(np.uint32)
-    found: NDArray[np.uint8] = np.minimum(np.bitwise_count(~bits & bits - 1), cells.lengths)
+    found: NDArray[np.uint8] = np.minimum(trailing_zeros(bits), cells.lengths)
     return found
